@@ -1,0 +1,56 @@
+package cluster
+
+import (
+	"hash/maphash"
+	"runtime"
+	"sync"
+	"unique"
+	"weak"
+)
+
+// intern lets the many objects that repeat a string share its bytes.
+func intern[S ~string](s S) S {
+	if s == "" {
+		return ""
+	}
+	return S(unique.Make(string(s)).Value())
+}
+
+// digest stands for some bytes within this process. At 128 bits a collision is not a practical concern.
+type digest [2]uint64
+
+var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func digestOf(data []byte) digest {
+	return digest{maphash.Bytes(digestSeeds[0], data), maphash.Bytes(digestSeeds[1], data)}
+}
+
+// sharedValues hands out one value for each digest, and forgets it once no object uses it.
+type sharedValues[V any] struct {
+	mu     sync.Mutex
+	values map[digest]weak.Pointer[V]
+}
+
+func (s *sharedValues[V]) get(key digest, build func() *V) *V {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if value := s.values[key].Value(); value != nil {
+		return value
+	}
+	if s.values == nil {
+		s.values = map[digest]weak.Pointer[V]{}
+	}
+	value := build()
+	s.values[key] = weak.Make(value)
+	runtime.AddCleanup(value, s.forget, key)
+	return value
+}
+
+func (s *sharedValues[V]) forget(key digest) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The key may have been given a new value since the old one was collected.
+	if s.values[key].Value() == nil {
+		delete(s.values, key)
+	}
+}
