@@ -1,0 +1,55 @@
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+REVISION ?= $(shell git rev-parse HEAD 2>/dev/null || echo unknown)
+BRANCH   ?= $(shell git branch --show-current 2>/dev/null)
+VERSION_PACKAGE := github.com/prometheus/common/version
+LDFLAGS = -X $(VERSION_PACKAGE).Version=$(VERSION) -X $(VERSION_PACKAGE).Revision=$(REVISION) -X $(VERSION_PACKAGE).Branch=$(BRANCH)
+
+MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod ./*/go.mod ./*/*/go.mod))
+
+GOLANGCI_LINT_VERSION := v2.15.0
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kube-headroom/bin
+
+# Tests that lack an outside program add a line to this file: the reason, a tab, the test.
+export SKIPPED_TESTS_LOG := $(CURDIR)/bin/skipped-tests
+
+# The seeded comparisons run CASES cases, starting at SEED.
+SEED  ?= 1
+CASES ?= 100
+
+.PHONY: build test test-unit test-race test-control-plane rollout-cases apply-cases vet lint
+
+build: ## Write bin/kube-headroom
+	go build -ldflags '$(LDFLAGS)' -o bin/kube-headroom ./cmd/exporter
+
+test: test-unit test-control-plane ## Run the tests of every module
+
+test-unit: ## Run the tests that need Go alone
+	@set -ex; for module in $(filter-out ./test,$(MODULES)); do go -C $$module test ./...; done
+
+test-race: ## Run the product's unit tests under the race detector
+	go test -race ./...
+
+# One package at a time, as each runs its own control plane; never from the
+# cache, which knows nothing of the programs that they run.
+test-control-plane: ## Run the tests in test/, against real servers
+	@mkdir -p bin && rm -f '$(SKIPPED_TESTS_LOG)'
+	go -C test build ./...
+	go -C test test -p 1 -count 1 -timeout 30m ./...
+	@if [ -s '$(SKIPPED_TESTS_LOG)' ]; then \
+		echo; echo '!!!!!!!!!!!!!!!! SOME TESTS WERE SKIPPED !!!!!!!!!!!!!!!!'; \
+		sort '$(SKIPPED_TESTS_LOG)' | awk -F '\t' '$$1 != reason { reason = $$1; print "\n" reason } { print "  skipped " $$2 }'; \
+	fi
+
+rollout-cases: ## Compare rollout verdicts with real restarts: make rollout-cases SEED=5000 CASES=1000
+	go -C test test -count 1 -timeout 0 -v -run '^TestSeeded$$' ./rollouts -seed $(SEED) -cases $(CASES)
+
+apply-cases: ## Compare check --apply with really applying: make apply-cases SEED=5000 CASES=300
+	go -C test test -count 1 -timeout 0 -v -run '^TestSeeded$$' ./apply -seed $(SEED) -cases $(CASES)
+
+vet: ## Run go vet on every module
+	@set -ex; for module in $(MODULES); do go -C $$module vet ./...; done
+
+lint: ## Run golangci-lint on every module, installing it on first use
+	@go version -m '$(TOOLS)/golangci-lint' 2>/dev/null | grep -qF '$(GOLANGCI_LINT_VERSION)' || \
+		GOBIN='$(TOOLS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	@set -ex; for module in $(MODULES); do (cd $$module && '$(TOOLS)/golangci-lint' run --allow-serial-runners ./...); done
