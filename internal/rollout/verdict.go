@@ -1,0 +1,115 @@
+// Package rollout plays the controllers' update loops on the rules in fit, to tell whether a rollout ends.
+package rollout
+
+import (
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+)
+
+// State is how a rollout will end.
+type State string
+
+// The states, from best to worst, and Unknown.
+const (
+	OK        State = "ok"
+	Degraded  State = "degraded"
+	Preempts  State = "preempts"
+	NeedsNode State = "needs_node"
+	AtRisk    State = "at_risk"
+	Blocked   State = "blocked"
+	Unknown   State = "unknown"
+)
+
+// The reasons that come from a controller or a node pool rather than from a scheduling rule.
+const (
+	UnreadyPod     fit.Reason = "unready_pod"      // an ordered StatefulSet waits for a pod that is not ready
+	NewPodsUnready fit.Reason = "new_pods_unready" // the new pods have room but do not become ready
+	PoolUnknown    fit.Reason = "pool_unknown"     // a new node would do, and whether one can come is not known
+	TooLarge       fit.Reason = "too_large"        // more replicas than can be replayed one by one
+)
+
+// Verdict is the prediction for a workload's rollout under way, or else its next one.
+type Verdict struct {
+	cluster.Ref
+	State  State
+	Reason fit.Reason // empty for OK
+	Pool   string     // the pool whose lack of room stops it, if that is the cause
+
+	Surge    int64
+	Fit      int64 // meaningless unless FitKnown; exact below FitCap
+	FitCap   int64
+	FitKnown bool
+
+	Now Present
+
+	explain func() *Explanation
+}
+
+// Present is what is happening to a workload now, apart from any prediction.
+type Present struct {
+	UnderWay bool // a rollout has started, has not ended and is not paused
+	Paused   bool
+
+	Desired, Available int64
+	Unschedulable      int64 // pods for which the scheduler found no node
+	Refused            int64 // pods that admission does not let exist
+	BelowMinimum       bool  // such pods leave it below its minimum availability
+}
+
+// Explain works out the arithmetic and the fixes on first use, as they cost more than the verdict
+// and few are ever read. It is safe for concurrent use.
+func (v *Verdict) Explain() *Explanation { return v.explain() }
+
+// Explanation is the reasoning behind a Verdict. For an OK one it holds only the next pod and notes.
+type Explanation struct {
+	// Cause is one sentence, without a full stop, that names what stops the pod, with its figures.
+	Cause string
+
+	NextPod      cluster.Resources // its requests, without the pod slot; nil when admission refuses it
+	Parts        []fit.Part
+	TemplateOnly bool // no live pod showed whether sidecars are injected
+
+	// Where the rollout first has to wait, or where it hangs.
+	Updated   int64 // new pods running by then
+	Refusals  []fit.Refusal
+	Shortfall *fit.Shortfall
+
+	NewNodes []NewNodes // for NeedsNode: what the autoscaler would add
+	Fixes    []Fix      // each one made the replayed rollout finish
+	Notes    []string   // whole sentences
+}
+
+// NewNodes is a number of nodes to add to a pool.
+type NewNodes struct {
+	Pool  string
+	Count int
+	Like  *cluster.Node // their labels, taints and allocatable
+}
+
+// FixKind tells the fixes apart.
+type FixKind string
+
+// The kinds of fix.
+const (
+	LowerRequest   FixKind = "lower_request"
+	ChangeStrategy FixKind = "change_strategy"
+	RaiseQuota     FixKind = "raise_quota"
+	AddNodes       FixKind = "add_nodes"
+	Uncordon       FixKind = "uncordon"
+)
+
+// Fix is a change after which the rollout finishes.
+type Fix struct {
+	Kind     FixKind
+	Summary  string // an imperative sentence, without a full stop
+	Downtime bool   // for a while no pod serves
+
+	Patches []Patch    // for every kind but AddNodes
+	Nodes   []NewNodes // for AddNodes
+}
+
+// Patch is a strategic merge patch, as `kubectl patch` takes it.
+type Patch struct {
+	Target cluster.Ref
+	JSON   string
+}
