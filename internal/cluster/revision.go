@@ -36,6 +36,10 @@ func containerNames(spec *v1.PodSpec) []string {
 	return names
 }
 
+func isIdle(in *appsv1.ReplicaSet) bool {
+	return ptr.Deref(in.Spec.Replicas, 1) <= 0 && in.Status.Replicas <= 0
+}
+
 func convertReplicaSet(in *appsv1.ReplicaSet) *Revision {
 	r := &Revision{
 		Key:          keyOf(&in.ObjectMeta),
@@ -45,7 +49,7 @@ func convertReplicaSet(in *appsv1.ReplicaSet) *Revision {
 		Hash:         cmp.Or(in.Labels[appsv1.DefaultDeploymentUniqueLabelKey], in.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]),
 		Replicas:     max(ptr.Deref(in.Spec.Replicas, 1), 0),
 	}
-	if r.Replicas > 0 || in.Status.Replicas > 0 {
+	if !isIdle(in) {
 		r.Containers, r.Template = containerNames(&in.Spec.Template.Spec), templateID(&in.Spec.Template)
 	}
 	return r

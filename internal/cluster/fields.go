@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"maps"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Fields is a tree of JSON field names. A nil Fields stands for the whole value. The Fields of a list
+// apply to each of its items, and those of a map name the keys to keep.
+type Fields map[string]Fields
+
+// Reading says what a Kind's Convert looks at, so that a reader can skip the rest before it decodes.
+// A conversion that starts to read another field must add it here.
+type Reading struct {
+	Fields Fields
+	// Brief, if set, is enough for the objects that Idle accepts. Idle looks only at those fields.
+	Brief Fields
+	Idle  func(runtime.Object) bool
+}
+
+// Reading returns what Convert looks at. For the small and rare kinds that is everything.
+func (k *Kind) Reading() Reading { return readings[k.Source] }
+
+func whole(names ...string) Fields {
+	fields := Fields{}
+	for _, name := range names {
+		fields[name] = nil
+	}
+	return fields
+}
+
+func (f Fields) with(more Fields) Fields {
+	merged := maps.Clone(f)
+	maps.Copy(merged, more)
+	return merged
+}
+
+var (
+	namedFields    = whole("name", "namespace")
+	labelledFields = namedFields.with(whole("labels"))
+	ownedFields    = namedFields.with(Fields{"ownerReferences": whole("apiVersion", "kind", "name", "controller")})
+	ignoredFields  = ownedFields.with(Fields{"annotations": whole(IgnoreAnnotation)})
+	workloadFields = Fields{"metadata": ignoredFields.with(whole("generation", "deletionTimestamp")), "spec": nil, "status": nil}
+
+	containerFields = whole("name", "resources", "restartPolicy").with(Fields{
+		"ports":     whole("hostPort", "containerPort", "protocol", "hostIP"),
+		"lifecycle": {"preStop": whole("exec", "sleep")},
+	})
+	containerStatusFields = whole("name", "restartCount", "allocatedResources", "resources")
+
+	podFields = Fields{
+		"metadata": ownedFields.with(whole("uid", "labels", "creationTimestamp", "deletionTimestamp")).with(Fields{
+			"annotations": whole(limitRangerAnnotation, v1.MirrorPodAnnotationKey, v1.PodDeletionCost),
+		}),
+		"spec": whole(
+			"nodeName", "resources", "overhead", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints",
+			"priorityClassName", "priority", "preemptionPolicy", "runtimeClassName", "schedulerName", "schedulingGates",
+			"resourceClaims", "hostNetwork", "activeDeadlineSeconds", "terminationGracePeriodSeconds",
+		).with(Fields{
+			"initContainers": containerFields,
+			"containers":     containerFields,
+			"volumes":        whole("name", "persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
+		}),
+		"status": whole("phase", "nominatedNodeName", "startTime", "allocatedResources", "resources").with(Fields{
+			"conditions":            whole("type", "status", "reason", "lastTransitionTime"),
+			"initContainerStatuses": containerStatusFields,
+			"containerStatuses":     containerStatusFields,
+		}),
+	}
+
+	revisionLabel        = whole(appsv1.DefaultDeploymentUniqueLabelKey)
+	idleReplicaSetFields = Fields{
+		"metadata": ownedFields.with(Fields{"creationTimestamp": nil, "labels": revisionLabel}),
+		"spec":     {"replicas": nil, "template": {"metadata": {"labels": revisionLabel}}},
+		"status":   whole("replicas"),
+	}
+)
+
+// Templates are hashed, so they are read whole.
+var readings = map[Source]Reading{
+	Pods: {Fields: podFields},
+	Nodes: {Fields: Fields{
+		"metadata": labelledFields,
+		"spec":     whole("providerID", "unschedulable", "taints"),
+		"status":   {"allocatable": nil, "capacity": nil, "conditions": whole("type", "status")},
+	}},
+	ReplicaSets: {
+		Fields: idleReplicaSetFields.with(Fields{"spec": whole("replicas", "template")}),
+		Brief:  idleReplicaSetFields,
+		Idle:   func(in runtime.Object) bool { return isIdle(in.(*appsv1.ReplicaSet)) },
+	},
+	Deployments:         {Fields: workloadFields},
+	StatefulSets:        {Fields: workloadFields},
+	DaemonSets:          {Fields: workloadFields},
+	ControllerRevisions: {Fields: Fields{"metadata": ownedFields.with(whole("labels", "creationTimestamp")), "data": nil, "revision": nil}},
+	Jobs:                {Fields: Fields{"metadata": ignoredFields}},
+	HPAs:                {Fields: Fields{"metadata": ignoredFields, "spec": nil, "status": nil}},
+	Namespaces:          {Fields: Fields{"metadata": labelledFields}},
+	Claims:              {Fields: Fields{"metadata": namedFields.with(whole("deletionTimestamp")), "spec": whole("accessModes", "volumeName"), "status": whole("phase")}},
+	Volumes:             {Fields: Fields{"metadata": labelledFields, "spec": nil}},
+	CSINodes:            {Fields: Fields{"metadata": namedFields, "spec": nil}},
+	NodeMetrics:         {Fields: Fields{"metadata": namedFields, "usage": nil}},
+	PodMetrics:          {Fields: Fields{"metadata": namedFields, "timestamp": nil, "window": nil, "containers": nil}},
+}
