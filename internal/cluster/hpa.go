@@ -40,3 +40,25 @@ type Scale struct {
 	Replicas int32
 	Selector string
 }
+
+// MetricsAPI is the API group that the HPA controller reads a kind of metric from.
+type MetricsAPI string
+
+// The metrics APIs.
+const (
+	ResourceMetricsAPI MetricsAPI = "metrics.k8s.io"
+	CustomMetricsAPI   MetricsAPI = "custom.metrics.k8s.io"
+	ExternalMetricsAPI MetricsAPI = "external.metrics.k8s.io"
+)
+
+// MetricsAPIOf returns the API that serves a type of metric.
+func MetricsAPIOf(metric autoscalingv2.MetricSourceType) MetricsAPI {
+	switch metric {
+	case autoscalingv2.PodsMetricSourceType, autoscalingv2.ObjectMetricSourceType:
+		return CustomMetricsAPI
+	case autoscalingv2.ExternalMetricSourceType:
+		return ExternalMetricsAPI
+	default:
+		return ResourceMetricsAPI
+	}
+}

@@ -36,6 +36,10 @@ type Snapshot struct {
 
 	Scales map[Ref]Scale
 
+	// MetricsAPIs says whether the API server serves a metrics API. One that was not asked about, or
+	// whose answer was unclear, has no entry.
+	MetricsAPIs map[MetricsAPI]bool
+
 	// Sources holds every source that is not Read. One that is Denied or Failing has no objects here.
 	Sources map[Source]SourceState
 }
