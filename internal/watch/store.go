@@ -1,0 +1,183 @@
+package watch
+
+import (
+	"log/slog"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+type objectSet map[cluster.Key]cluster.Object
+
+// store holds the objects of one source, and how far they can be trusted. One goroutine writes to it,
+// and may read objects without the lock.
+type store struct {
+	kind         *cluster.Kind
+	log          *slog.Logger
+	silenceLimit time.Duration
+	staleAfter   time.Duration
+	onChange     func()
+
+	mu        sync.Mutex
+	objects   objectSet // nil until listed, and once withdrawn
+	changes   uint64
+	confirmed time.Time           // when the objects were last known to be current
+	fault     cluster.SourceState // Read while there is none
+	withdraw  time.Time           // when a fault ends the trust in the objects
+	tried     bool                // it has been listed, or has failed
+	exists    bool                // the cluster is known to have it
+	logged    cluster.SourceState
+}
+
+// status is a store as a Snapshot and headroom_source_up see it.
+type status struct {
+	state     cluster.SourceState
+	changes   uint64
+	confirmed time.Time
+	up        bool
+	tried     bool
+	exists    bool
+}
+
+func (s *store) status(now time.Time) status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	out := status{changes: s.changes, confirmed: s.confirmed, tried: s.tried, exists: s.exists || !s.kind.Optional}
+	silentFrom := s.confirmed.Add(s.silenceLimit)
+	stale := now.After(silentFrom.Add(s.staleAfter)) || s.fault != cluster.Read && !now.Before(s.withdraw)
+	switch {
+	case s.objects != nil && !stale && s.kind.Only != nil && len(s.objects) == 0:
+		out.state, out.exists = cluster.Absent, false
+	case s.objects != nil && !stale:
+		out.up = s.fault == cluster.Read && now.Before(silentFrom)
+	case s.fault != cluster.Read:
+		out.state = s.fault
+	default:
+		out.state = cluster.Failing
+	}
+	return out
+}
+
+func (s *store) each(visit func(cluster.Object)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, object := range s.objects {
+		visit(object)
+	}
+}
+
+// listing gathers a list apart from the store, which goes on serving the one before.
+type listing struct {
+	old, objects objectSet
+	changed      bool
+}
+
+func (s *store) newListing() *listing {
+	return &listing{old: s.objects, objects: make(objectSet, len(s.objects))}
+}
+
+// add keeps the old object where it can, so that listing again does not double the memory.
+func (l *listing) add(object cluster.Object) {
+	if old := l.old[object.ObjectKey()]; old != nil && reflect.DeepEqual(old, object) {
+		object = old
+	} else {
+		l.changed = true
+	}
+	l.objects[object.ObjectKey()] = object
+}
+
+func (s *store) replace(l *listing) {
+	s.update(l.changed || len(l.objects) != len(l.old), func() { s.objects, s.tried = l.objects, true })
+}
+
+func (s *store) put(object cluster.Object) {
+	key := object.ObjectKey()
+	if reflect.DeepEqual(s.objects[key], object) {
+		s.confirm()
+		return
+	}
+	s.update(true, func() { s.objects[key] = object })
+}
+
+func (s *store) remove(key cluster.Key) {
+	s.update(s.objects[key] != nil, func() { delete(s.objects, key) })
+}
+
+// confirm records that the objects are current.
+func (s *store) confirm() { s.update(false, func() {}) }
+
+func (s *store) update(changed bool, change func()) {
+	s.mu.Lock()
+	change()
+	if changed {
+		s.changes++
+	}
+	s.confirmed, s.fault, s.exists = time.Now(), cluster.Read, s.kind.Only == nil || len(s.objects) > 0
+	s.mu.Unlock()
+	if s.onChange != nil {
+		s.onChange()
+	}
+}
+
+// fail records a fault. The objects stay in use for the grace period, counted from the first of a run.
+func (s *store) fail(fault cluster.SourceState, err error, grace time.Duration) {
+	now := time.Now()
+	s.mu.Lock()
+	if s.fault == cluster.Read || grace == 0 {
+		s.withdraw = now.Add(grace)
+	}
+	switch {
+	case fault == cluster.Absent:
+		s.objects, s.exists = nil, false
+	case fault == cluster.Denied:
+		s.exists = s.exists || s.kind.Only == nil // whether one named object exists stays unknown
+	case grace == 0:
+		s.exists = true // the server answers, and only this part of it does not
+	case s.fault == cluster.Absent:
+		fault = cluster.Absent // an outage installs nothing
+	}
+	s.fault, s.tried = fault, true
+	exists := s.exists
+	s.mu.Unlock()
+	s.logOnce(fault, err, exists || !s.kind.Optional)
+	if s.onChange != nil {
+		s.onChange()
+	}
+}
+
+// recovered lets the next fault be logged.
+func (s *store) recovered() { s.logOnce(cluster.Read, nil, true) }
+
+func (s *store) logOnce(state cluster.SourceState, err error, exists bool) {
+	if state == s.logged {
+		return
+	}
+	s.logged = state
+	switch {
+	case state == cluster.Read:
+		s.log.Info("Source is readable")
+	case state == cluster.Denied && exists:
+		s.log.Warn("Permission denied; the answers that need this source are left out until it is granted", "needs", permission(s.kind), "err", err)
+	case state == cluster.Denied:
+		s.log.Info("Not allowed to look for an optional source", "needs", permission(s.kind))
+	case state == cluster.Failing && exists:
+		s.log.Warn("Cannot read source; retrying", "err", err)
+	default:
+		s.log.Debug("Optional source not found", "err", err)
+	}
+}
+
+// permission words the RBAC rule that reading a kind takes.
+func permission(kind *cluster.Kind) string {
+	resource := strings.TrimSuffix(kind.Resource+"."+kind.Group, ".")
+	switch {
+	case kind.Only != nil:
+		return "list and watch on " + resource + "/" + kind.Only.Name + " in namespace " + kind.Only.Namespace
+	case isPolled(kind):
+		return "list on " + resource + ", cluster-wide"
+	}
+	return "list and watch on " + resource + ", cluster-wide"
+}
