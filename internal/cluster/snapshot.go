@@ -1,5 +1,7 @@
 package cluster
 
+import "time"
+
 // SourceState says how far a Snapshot's objects of one source can be trusted.
 type SourceState string
 
@@ -39,6 +41,10 @@ type Snapshot struct {
 	// MetricsAPIs says whether the API server serves a metrics API. One that was not asked about, or
 	// whose answer was unclear, has no entry.
 	MetricsAPIs map[MetricsAPI]bool
+
+	// SavedAt is when a saved cluster was saved, as near as its objects tell. If it is set, it is the
+	// time to judge the Snapshot at.
+	SavedAt time.Time
 
 	// Sources holds every source that is not Read. One that is Denied or Failing has no objects here.
 	Sources map[Source]SourceState

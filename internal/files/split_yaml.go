@@ -1,0 +1,205 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// listCutter passes YAML through, with a document marker before each item of a top-level block list and
+// after the last. The parser holds a whole document in memory, and kubectl writes a cluster as one.
+// The parser keeps anchors from one document to the next, so aliases between items still work.
+type listCutter struct {
+	source  *bufio.Reader
+	pending []byte // read, and not yet passed on
+	marker  []byte // the same, of a marker that goes before it
+	midLine bool
+	lines   int   // passed on, markers included
+	cuts    []int // the lines that are our markers
+	state   cutterState
+	indent  int // of the items' dashes
+}
+
+type cutterState int
+
+const (
+	outsideItems cutterState = iota
+	beforeItems
+	insideItems
+)
+
+var itemsKey = regexp.MustCompile(`^items:\s*(\s#.*\s*)?$`)
+
+func (c *listCutter) Read(p []byte) (int, error) {
+	if len(c.pending) == 0 {
+		line, err := c.source.ReadSlice('\n')
+		if len(line) == 0 {
+			return 0, err
+		}
+		if !c.midLine {
+			c.lines++
+			if c.cutsBefore(line) {
+				c.cuts, c.marker = append(c.cuts, c.lines), []byte("---\n")
+				c.lines++
+			}
+		}
+		c.pending, c.midLine = line, errors.Is(err, bufio.ErrBufferFull)
+	}
+	fromMarker := copy(p, c.marker)
+	fromLine := copy(p[fromMarker:], c.pending)
+	c.marker, c.pending = c.marker[fromMarker:], c.pending[fromLine:]
+	return fromMarker + fromLine, nil
+}
+
+func (c *listCutter) cutsBefore(line []byte) bool {
+	text := bytes.TrimLeft(line, " ")
+	indent := len(line) - len(text)
+	if c.state == insideItems && indent > c.indent {
+		return false
+	}
+	if content := bytes.TrimSpace(text); len(content) == 0 || content[0] == '#' {
+		return false
+	}
+	isItem := startsWithWord(text, "-")
+	switch {
+	case c.state == beforeItems && isItem:
+		c.state, c.indent = insideItems, indent
+		return true
+	case c.state == insideItems && isItem && indent == c.indent:
+		return true
+	case c.state == insideItems && (indent > 0 || isItem):
+		return false // badly indented, as the parser will say
+	case c.state == insideItems:
+		c.state = outsideItems
+		return !startsWithWord(text, "---") && !startsWithWord(text, "...")
+	case line[0] == 'i' && itemsKey.Match(line):
+		c.state = beforeItems
+	default:
+		c.state = outsideItems
+	}
+	return false
+}
+
+func startsWithWord(text []byte, word string) bool {
+	rest, ok := bytes.CutPrefix(text, []byte(word))
+	return ok && (len(rest) == 0 || rest[0] <= ' ')
+}
+
+// original turns a line number of the parser's into the file's, and tells whether that line is a cut.
+func (c *listCutter) original(line int) (number int, isCut bool) {
+	before, isCut := slices.BinarySearch(c.cuts, line)
+	return line - before, isCut
+}
+
+var parserError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+// yaml splits a stream of YAML documents.
+func (s *splitter) yaml(text io.Reader) error {
+	cutter := &listCutter{source: bufio.NewReaderSize(text, readAhead)}
+	dec := yaml.NewDecoder(cutter)
+	var doc *document
+	cutsSeen := 0
+	for {
+		s.input.startObject()
+		var root yaml.Node
+		err := dec.Decode(&root)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return s.brokenYAML(err, cutter, cutsSeen < len(cutter.cuts) && doc != nil)
+		}
+		if _, continues := cutter.original(root.Line); !continues || doc == nil {
+			if doc != nil {
+				if err := doc.finish(); err != nil {
+					return err
+				}
+			}
+			if err != nil {
+				return nil
+			}
+			doc = s.startDocument()
+			doc.line, _ = cutter.original(root.Content[0].Line)
+			s.at.line = doc.line
+		} else {
+			cutsSeen++
+		}
+		if err := doc.yamlPart(root.Content[0], cutter); err != nil {
+			return err
+		}
+	}
+}
+
+// brokenYAML places a parser's error, which is in the part after the last that it returned.
+func (s *splitter) brokenYAML(err error, cutter *listCutter, inList bool) error {
+	match := parserError.FindStringSubmatch(err.Error())
+	if match == nil {
+		return err
+	}
+	if inList {
+		s.at.item++
+	} else {
+		s.startDocument()
+	}
+	line, _ := strconv.Atoi(match[1])
+	s.at.line, _ = cutter.original(line)
+	return fmt.Errorf("broken YAML: %s", match[2])
+}
+
+// yamlPart takes a whole document, or the part of a list between two cuts.
+func (d *document) yamlPart(node *yaml.Node, cutter *listCutter) error {
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		return d.yamlItems(node, cutter)
+	case node.Kind == yaml.MappingNode:
+		return d.yamlFields(node, cutter)
+	case node.ShortTag() == "!!null":
+		return nil
+	default:
+		return errNotObject
+	}
+}
+
+func (d *document) yamlFields(node *yaml.Node, cutter *listCutter) error {
+	var items *yaml.Node
+	for i := 0; i < len(node.Content); i += 2 {
+		if node.Content[i].Value == "items" && node.Content[i+1].Kind == yaml.SequenceNode {
+			items = node.Content[i+1]
+			node.Content = slices.Delete(node.Content, i, i+2)
+			break
+		}
+	}
+	object, err := d.toJSON(node, cutter)
+	if err != nil {
+		return err
+	}
+	d.afterEmpty = object.afterEmpty
+	if err := d.addFields(object.json[1 : len(object.json)-1]); err != nil || items == nil {
+		return err
+	}
+	return d.yamlItems(items, cutter)
+}
+
+func (d *document) yamlItems(list *yaml.Node, cutter *listCutter) error {
+	if !d.isList {
+		if err := d.startItems(); err != nil {
+			return err
+		}
+	}
+	for _, node := range list.Content {
+		d.at.item++
+		d.at.line, _ = cutter.original(node.Line)
+		item, err := d.toJSON(node, cutter)
+		if err != nil {
+			return err
+		}
+		if err := d.addItem(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
