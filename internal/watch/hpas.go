@@ -11,7 +11,7 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
 
-// This file holds the two loops that read only what the cluster's HPAs call for.
+// This file holds the loops that read only what the cluster's HPAs call for.
 
 func namespacesOf(hpas []*cluster.HPA) sets.Set[string] {
 	namespaces := sets.New[string]()
@@ -77,5 +77,21 @@ func (w *Watcher) pollScales(ctx context.Context, c *client, wake <-chan struct{
 		}
 		// Resting as long again as the requests took halves their rate.
 		return w.pace.poll + time.Duration(len(targets))*w.pace.scaleRequest
+	})
+}
+
+func (w *Watcher) pollMetricsAPIs(ctx context.Context, c *client, wake <-chan struct{}) {
+	followHPAs(ctx, w, wake, metricsAPIsOf, func(apis sets.Set[cluster.MetricsAPI]) time.Duration {
+		served := c.servedAPIs(ctx, apis)
+		w.mu.Lock()
+		same := w.apis != nil && maps.Equal(w.apis, served)
+		w.mu.Unlock()
+		// An outage of the whole API server says nothing about the APIs behind it.
+		if !same && (len(apis) == 0 || c.serverAnswers(ctx)) {
+			w.mu.Lock()
+			w.apis, w.snapshot = served, nil
+			w.mu.Unlock()
+		}
+		return w.pace.poll
 	})
 }

@@ -29,7 +29,7 @@ func Once(ctx context.Context, config *rest.Config, options Options) (*cluster.S
 
 	lists, listCtx := errgroup.WithContext(ctx)
 	for _, kind := range cluster.Kinds {
-		if kind.Source != cluster.PodMetrics {
+		if !isPolled(kind) {
 			lists.Go(func() error { return o.read(listCtx, kind, usageScope{}) })
 		}
 	}
@@ -43,10 +43,13 @@ func Once(ctx context.Context, config *rest.Config, options Options) (*cluster.S
 			scope.namespaces.Insert(pod.Namespace)
 		}
 	}
-	if err := o.read(ctx, cluster.KindOf(cluster.PodMetrics), scope); err != nil {
-		return nil, err
-	}
-	o.snapshot.Scales, _ = c.readScales(ctx, scaleTargets(o.snapshot.HPAs)) // an unread target has no Scale
+	// None of these can fail the whole: what they cannot read is marked so, or has no entry.
+	var optional sync.WaitGroup
+	optional.Go(func() { _ = o.read(ctx, cluster.KindOf(cluster.NodeMetrics), scope) })
+	optional.Go(func() { _ = o.read(ctx, cluster.KindOf(cluster.PodMetrics), scope) })
+	optional.Go(func() { o.snapshot.Scales, _ = c.readScales(ctx, scaleTargets(o.snapshot.HPAs)) })
+	optional.Go(func() { o.snapshot.MetricsAPIs = c.servedAPIs(ctx, metricsAPIsOf(o.snapshot.HPAs)) })
+	optional.Wait()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -41,6 +41,7 @@ type Watcher struct {
 
 	mu       sync.Mutex
 	scales   map[cluster.Ref]cluster.Scale // nil until first read
+	apis     map[cluster.MetricsAPI]bool   // nil until first read
 	sampled  sets.Set[string]              // the namespaces that pod usage covers
 	required time.Time                     // when every required source had been tried
 	marks    []mark                        // of snapshot
@@ -72,9 +73,9 @@ func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher,
 	for _, kind := range cluster.Kinds {
 		w.stores[kind.Source] = &store{kind: kind, log: w.log.With("source", kind.Source), silenceLimit: w.pace.silenceLimit, staleAfter: w.staleAfter}
 	}
-	wakeUsage, wakeScales := make(chan struct{}, 1), make(chan struct{}, 1)
+	wakeUsage, wakeScales, wakeAPIs := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	w.stores[cluster.HPAs].onChange = func() {
-		for _, wake := range []chan struct{}{wakeUsage, wakeScales} {
+		for _, wake := range []chan struct{}{wakeUsage, wakeScales, wakeAPIs} {
 			select {
 			case wake <- struct{}{}:
 			default:
@@ -98,6 +99,7 @@ func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher,
 		}
 	}
 	loops.Go(func() { w.pollScales(ctx, c, wakeScales) })
+	loops.Go(func() { w.pollMetricsAPIs(ctx, c, wakeAPIs) })
 	go func() {
 		loops.Wait()
 		c.http.CloseIdleConnections()
@@ -157,7 +159,7 @@ func (w *Watcher) Snapshot() (*cluster.Snapshot, uint64) {
 }
 
 func (w *Watcher) hasFirstPicture(now time.Time) bool {
-	reached, optionalTried := false, w.scales != nil
+	reached, optionalTried := false, w.scales != nil && w.apis != nil
 	for source, s := range w.stores {
 		status := s.status(now)
 		switch {
@@ -177,7 +179,7 @@ func (w *Watcher) hasFirstPicture(now time.Time) bool {
 }
 
 func (w *Watcher) build(marks []mark) *cluster.Snapshot {
-	snapshot := &cluster.Snapshot{Scales: w.scales, Sources: map[cluster.Source]cluster.SourceState{}}
+	snapshot := &cluster.Snapshot{Scales: w.scales, MetricsAPIs: w.apis, Sources: map[cluster.Source]cluster.SourceState{}}
 	for i, kind := range cluster.Kinds {
 		if state := marks[i].state; state != cluster.Read {
 			snapshot.Sources[kind.Source] = state
