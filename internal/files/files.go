@@ -18,14 +18,14 @@ import (
 // Read reads a saved cluster from files, folders and, for the path "-", stdin.
 // Kinds that they lack are marked cluster.NotSaved.
 func Read(paths []string, stdin io.Reader) (*cluster.Snapshot, error) {
-	return load(decoder{namespace: metav1.NamespaceDefault}, func(s *splitter) error { return s.paths(paths, stdin) })
+	return load(purpose{namespace: metav1.NamespaceDefault}, func(s *splitter) error { return s.paths(paths, stdin) })
 }
 
 // ReadManifests reads objects that are about to be applied, as the API server would take them:
 // unknown fields are errors, status is dropped, and an object with no namespace gets the given one.
 func ReadManifests(paths []string, stdin io.Reader, namespace string) (*cluster.Snapshot, error) {
-	d := decoder{manifests: true, namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
-	return load(d, func(s *splitter) error { return s.paths(paths, stdin) })
+	as := purpose{manifests: true, namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
+	return load(as, func(s *splitter) error { return s.paths(paths, stdin) })
 }
 
 //go:embed demo/*.yaml
@@ -33,5 +33,5 @@ var demo embed.FS
 
 // Demo reads the embedded cluster. It is a saved cluster, judged at its SavedAt whatever the date.
 func Demo(time.Time) (*cluster.Snapshot, error) {
-	return load(decoder{namespace: metav1.NamespaceDefault}, func(s *splitter) error { return s.folder(demo, "") })
+	return load(purpose{namespace: metav1.NamespaceDefault}, func(s *splitter) error { return s.folder(demo, "") })
 }

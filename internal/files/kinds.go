@@ -43,7 +43,7 @@ func kindFor(gvk schema.GroupVersionKind) (*cluster.Kind, error) {
 }
 
 // decodeOther takes what it can from an object of an unrelated kind, whose faults are not ours to report.
-func (d decoder) decodeOther(object []byte, gvk schema.GroupVersionKind) decoded {
+func (d *decoder) decodeOther(object []byte, gvk schema.GroupVersionKind) decoded {
 	switch gvk.Kind {
 	case "Event", "Lease":
 		return decoded{seenAt: lastSeenOther(object)}

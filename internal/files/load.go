@@ -33,16 +33,17 @@ func keepLast[K comparable, T any](entries map[K]entry[T], key K, position int, 
 
 // gathered is what the decoding goroutines have found.
 type gathered struct {
-	mu      sync.Mutex
-	objects map[identity]entry[cluster.Object]
-	scales  map[cluster.Ref]entry[cluster.Scale]
-	savedAt time.Time
-	failure entry[error] // the first in the input
+	mu       sync.Mutex
+	objects  map[identity]entry[cluster.Object]
+	scales   map[cluster.Ref]entry[cluster.Scale]
+	unranked []*cluster.Pod // see resolvePriorities
+	savedAt  time.Time
+	failure  entry[error] // the first in the input
 }
 
 var errStopped = errors.New("stopped by an earlier error")
 
-func load(d decoder, split func(*splitter) error) (*cluster.Snapshot, error) {
+func load(as purpose, split func(*splitter) error) (*cluster.Snapshot, error) {
 	all := gathered{objects: map[identity]entry[cluster.Object]{}, scales: map[cluster.Ref]entry[cluster.Scale]{}}
 	queue := make(chan entry[rawObject], 32)
 	failed := make(chan struct{})
@@ -50,6 +51,7 @@ func load(d decoder, split func(*splitter) error) (*cluster.Snapshot, error) {
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 8) { // one splitter keeps no more busy
 		workers.Go(func() {
+			d := decoder{purpose: as}
 			for job := range queue {
 				if err := d.decode(job.value, 0, func(found decoded) { all.add(job.position, found) }); err != nil {
 					all.fail(job.position, &inputError{job.value.place, err})
@@ -75,7 +77,7 @@ func load(d decoder, split func(*splitter) error) (*cluster.Snapshot, error) {
 	if err := cmp.Or(all.failure.value, err); err != nil {
 		return nil, err
 	}
-	return all.snapshot(d.manifests), nil
+	return all.snapshot(as.manifests), nil
 }
 
 func (g *gathered) add(position int, found decoded) {
@@ -83,6 +85,9 @@ func (g *gathered) add(position int, found decoded) {
 	defer g.mu.Unlock()
 	if found.object != nil {
 		keepLast(g.objects, identity{found.kind, found.object.ObjectKey()}, position, found.object)
+	}
+	if found.needsPriority {
+		g.unranked = append(g.unranked, found.object.(*cluster.Pod))
 	}
 	if found.scale != nil {
 		keepLast(g.scales, found.scaled, position, *found.scale)
@@ -125,5 +130,6 @@ func (g *gathered) snapshot(manifests bool) *cluster.Snapshot {
 	for ref, scale := range g.scales {
 		snapshot.Scales[ref] = scale.value
 	}
+	resolvePriorities(g.unranked, snapshot.PriorityClasses)
 	return snapshot
 }

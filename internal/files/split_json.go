@@ -12,9 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// lenient takes JSON as the API server does.
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 // json splits a stream of JSON values. It may go on as YAML, of which JSON is a part: after "---", say.
 func (s *splitter) json(text io.Reader) error {
 	dec := jsontext.NewDecoder(text, lenient)

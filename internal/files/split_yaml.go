@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // listCutter passes YAML through, with a document marker before each item of a top-level block list and
@@ -102,7 +103,7 @@ var parserError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 // yaml splits a stream of YAML documents.
 func (s *splitter) yaml(text io.Reader) error {
-	cutter := &listCutter{source: bufio.NewReaderSize(text, readAhead)}
+	cutter := &listCutter{source: bufio.NewReaderSize(unicode.UTF8.NewDecoder().Reader(text), readAhead)}
 	dec := yaml.NewDecoder(cutter)
 	var doc *document
 	cutsSeen := 0
