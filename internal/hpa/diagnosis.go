@@ -129,6 +129,7 @@ const (
 // The reasons of Warnings.
 const (
 	NextRolloutMissingRequest    Reason = "next_rollout_missing_request"
+	NextRolloutZeroRequest       Reason = "next_rollout_zero_request"
 	NextRolloutContainerNotFound Reason = "next_rollout_container_not_found"
 	ForeignPods                  Reason = "foreign_pods"
 )
