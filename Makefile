@@ -53,3 +53,39 @@ lint: ## Run golangci-lint on every module, installing it on first use
 	@go version -m '$(TOOLS)/golangci-lint' 2>/dev/null | grep -qF '$(GOLANGCI_LINT_VERSION)' || \
 		GOBIN='$(TOOLS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	@set -ex; for module in $(MODULES); do (cd $$module && '$(TOOLS)/golangci-lint' run --allow-serial-runners ./...); done
+
+# The chart's appVersion is the version of a release, and the image tag that the chart asks for.
+RELEASE   := $(shell sed -n 's/^appVersion: //p' deploy/helm/Chart.yaml)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+IMAGE     ?= kube-headroom
+ENGINE    ?= docker
+
+.PHONY: generate-chart image test-image release
+
+generate-chart: ## Write the dashboards' JSON, and copy it and the rules into the chart
+	go -C dashboards/generator run . ..
+	rm -f deploy/helm/files/*
+	cp alerts/*.yaml dashboards/*.json deploy/helm/files/
+
+image: ## Build the image: make image IMAGE=REGISTRY/kube-headroom ENGINE=buildah
+	$(ENGINE) build --tag $(IMAGE):$(RELEASE) --build-arg VERSION=$(RELEASE) --build-arg REVISION=$(REVISION) $(IMAGE_FLAGS) .
+
+test-image: ## Build the image for amd64 and arm64 and run it; needs buildah and root
+	bash test/ship/image.sh
+
+release: VERSION = $(RELEASE)
+release: ## Write an archive for each of PLATFORMS, the packaged chart and their checksums to dist/; needs helm
+	rm -rf dist
+	helm package --destination dist deploy/helm
+	@set -ex; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=kube-headroom-$(RELEASE).$$os-$$arch; \
+		mkdir -p dist/$$name/alerts dist/$$name/dashboards; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w $(LDFLAGS)' \
+			-o dist/$$name/kube-headroom$$(GOOS=$$os go env GOEXE) ./cmd/exporter; \
+		cp -R LICENSE *.md docs dist/$$name; \
+		cp -R alerts/*.yaml alerts/examples dist/$$name/alerts; \
+		cp dashboards/*.json dist/$$name/dashboards; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *gz >sha256sums.txt
