@@ -92,11 +92,18 @@ func (s *subject) outage(m *metric) bool {
 	}
 	served, asked := s.MetricsAPIs[m.api()]
 	down := asked && !served || m.isResource() && s.Sources[cluster.PodMetrics] == cluster.Absent
-	return down && !(m.slot.computed && s.status.completed())
+	return down && !s.works(m)
 }
+
+// works reports whether the controller computed the metric on its last pass.
+func (s *subject) works(m *metric) bool { return m.slot.computed && s.status.completed() }
 
 func (s *subject) judgeBySamples(m *metric) {
 	t := s.sortPods(m, true)
+	if t.measured.pods == 0 && s.works(m) {
+		s.judgeByStatus(m) // Our samples are older than the controller's, or were not all saved.
+		return
+	}
 	m.Pods = &PodCounts{Measured: t.measured.pods, Missing: t.missing.pods, Unready: t.unready.pods, Ignored: t.ignored}
 	switch {
 	case t.measured.pods == 0:
