@@ -34,13 +34,8 @@ func convertNode(in *v1.Node) *Node {
 		Capacity:    ResourcesOf(in.Status.Capacity),
 		ProviderID:  in.Spec.ProviderID,
 		Cordoned:    in.Spec.Unschedulable,
-		Virtual:     in.Labels["eks.amazonaws.com/compute-type"] == "fargate" || in.Labels["type"] == "virtual-kubelet",
-	}
-	for _, t := range in.Spec.Taints {
-		if t.Effect != v1.TaintEffectPreferNoSchedule {
-			node.Taints = append(node.Taints, v1.Taint{Key: intern(t.Key), Value: intern(t.Value), Effect: intern(t.Effect)})
-		}
-		node.Virtual = node.Virtual || t.Key == "virtual-kubelet.io/provider"
+		Taints:      hardTaints(in.Spec.Taints),
+		Virtual:     isVirtual(in),
 	}
 	for i := range in.Status.Conditions {
 		if c := &in.Status.Conditions[i]; c.Type == v1.NodeReady {
@@ -48,4 +43,22 @@ func convertNode(in *v1.Node) *Node {
 		}
 	}
 	return node
+}
+
+// hardTaints keeps the taints that can refuse a pod.
+func hardTaints(in []v1.Taint) []v1.Taint {
+	var taints []v1.Taint
+	for _, t := range in {
+		if t.Effect != v1.TaintEffectPreferNoSchedule {
+			taints = append(taints, v1.Taint{Key: intern(t.Key), Value: intern(t.Value), Effect: intern(t.Effect)})
+		}
+	}
+	return taints
+}
+
+// isVirtual goes by the marks that the providers set. EKS Auto Mode and hybrid nodes have Fargate's
+// label with other values, and are real machines.
+func isVirtual(in *v1.Node) bool {
+	return in.Labels["eks.amazonaws.com/compute-type"] == "fargate" || in.Labels["type"] == "virtual-kubelet" ||
+		slices.ContainsFunc(in.Spec.Taints, func(t v1.Taint) bool { return t.Key == "virtual-kubelet.io/provider" })
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -21,13 +22,13 @@ const (
 	Unknown State = "unknown"
 )
 
-// Unlabelled is the pool of the nodes that have no pool label. No label value can spell it.
-const Unlabelled = "(none)"
+// byHope orders the states. A pool takes the most hopeful state among its parts.
+var byHope = []State{Fixed, AtLimit, Unknown, CanGrow}
 
 // Options is what the operator tells us about pools.
 type Options struct {
 	Label          string   // names a node's pool, ahead of the well-known labels
-	Elastic, Fixed []string // pools whose state is declared
+	Elastic, Fixed []string // pools whose state is declared; Fixed wins
 }
 
 // Pool is the nodes that share a pool label's value.
@@ -37,38 +38,62 @@ type Pool struct {
 	Detail  string // why, in one clause
 	NodeIDs []int  // positions in Index.Nodes
 
-	samples []*cluster.Node
+	declared bool // by a flag
+	samples  func() []*cluster.Node
 }
 
 // Samples returns a few empty nodes like the pool's present ones, one for each zone and shape.
-func (p *Pool) Samples() []*cluster.Node { return p.samples }
+func (p *Pool) Samples() []*cluster.Node { return p.samples() }
 
-// Set is a cluster's pools. It caches as it answers, so it is not safe for concurrent use.
+// Set is a cluster's pools. Offers caches as it answers, so it is not safe for concurrent use.
 type Set struct {
-	pools  []*Pool
+	x      *cluster.Index
+	labels []string // the keys that name a pool, in order of precedence
+	facts  []nodeFacts
+	byName map[string]*Pool
 	byNode []*Pool
+	pools  []*Pool
+
+	suppliers  []supplier
+	unseenRoom int // nodes that could come from groups with none to look at
+	invented   map[inventedKey]*cluster.Node
+	survey     func() *survey
 }
 
 // Group sorts the nodes into pools and works out each pool's state.
-func Group(x *cluster.Index, opts Options, _ time.Time) *Set {
-	s := &Set{byNode: make([]*Pool, len(x.Nodes))}
-	byName := map[string]*Pool{}
-	for id, node := range x.Nodes {
-		name := cmp.Or(node.Labels.Get(opts.Label), node.Labels.Get("karpenter.sh/nodepool"), node.Labels.Get("cloud.google.com/gke-nodepool"),
-			node.Labels.Get("kubernetes.azure.com/agentpool"), node.Labels.Get("eks.amazonaws.com/nodegroup"), Unlabelled)
-		if byName[name] == nil {
-			labels := node.Labels.Map()
-			delete(labels, "kubernetes.io/hostname")
-			sample := &cluster.Node{Labels: cluster.LabelsOf(labels), Taints: node.Taints, Allocatable: node.Allocatable, Capacity: node.Capacity}
-			byName[name] = &Pool{Name: name, State: Fixed, Detail: "no autoscaler manages it", samples: []*cluster.Node{sample}}
-			if slices.Contains(opts.Elastic, name) {
-				byName[name].State, byName[name].Detail = CanGrow, "--pool.elastic names it"
-			}
-		}
-		s.byNode[id] = byName[name]
-		byName[name].NodeIDs = append(byName[name].NodeIDs, id)
+func Group(x *cluster.Index, opts Options, now time.Time) *Set {
+	s := &Set{
+		x: x, labels: poolLabels, facts: make([]nodeFacts, len(x.Nodes)),
+		byName: map[string]*Pool{}, byNode: make([]*Pool, len(x.Nodes)), invented: map[inventedKey]*cluster.Node{},
 	}
-	s.pools = slices.SortedFunc(maps.Values(byName), func(a, b *Pool) int { return cmp.Compare(a.Name, b.Name) })
+	s.survey = sync.OnceValue(s.takeSurvey)
+	if opts.Label != "" {
+		s.labels = append([]string{opts.Label}, poolLabels...)
+	}
+	karpenters := map[string][]int{} // by NodePool
+	var others []int
+	for id, node := range x.Nodes {
+		s.facts[id] = factsOf(node, opts.Label)
+		p := s.named(s.facts[id].pool)
+		s.byNode[id], p.NodeIDs = p, append(p.NodeIDs, id)
+		switch {
+		case node.Virtual || p.Name == ControlPlane:
+		case s.facts[id].nodePool != "":
+			karpenters[s.facts[id].nodePool] = append(karpenters[s.facts[id].nodePool], id)
+		default:
+			others = append(others, id)
+		}
+	}
+	for _, nodePool := range x.NodePools {
+		if karpenters[nodePool.Name] == nil {
+			s.named(s.homeOf(nodePool))
+		}
+	}
+	s.declare(opts, others)
+	s.readKarpenter(karpenters)
+	s.readClusterAutoscaler(others, now)
+	s.supplyUnseen(opts)
+	s.pools = slices.SortedFunc(maps.Values(s.byName), func(a, b *Pool) int { return cmp.Compare(a.Name, b.Name) })
 	return s
 }
 
@@ -77,3 +102,90 @@ func (s *Set) Pools() []*Pool { return s.pools }
 
 // Of returns the pool of the node at a position in Index.Nodes.
 func (s *Set) Of(nodeID int) *Pool { return s.byNode[nodeID] }
+
+const unmanaged = "no autoscaler manages it"
+
+// named returns a pool, which it makes on first use.
+func (s *Set) named(name string) *Pool {
+	p := s.byName[name]
+	if p == nil {
+		p = &Pool{Name: name, State: Fixed, Detail: unmanaged}
+		p.samples = sync.OnceValue(func() []*cluster.Node { return s.samplesOf(p.NodeIDs) })
+		s.byName[name] = p
+	}
+	return p
+}
+
+// declare applies the flags. An elastic pool grows by copies of its nodes, but for Karpenter's, which
+// readKarpenter frees of their limits.
+func (s *Set) declare(opts Options, nodeIDs []int) {
+	for _, name := range opts.Fixed {
+		if p := s.byName[name]; p != nil {
+			p.declared, p.State, p.Detail = true, Fixed, "--pool.fixed names it"
+		}
+	}
+	for _, name := range opts.Elastic {
+		if slices.Contains(opts.Fixed, name) {
+			continue
+		}
+		if p := s.byName[name]; p != nil {
+			p.declared, p.State, p.Detail = true, CanGrow, "--pool.elastic names it"
+			continue
+		}
+		p := s.named(name)
+		p.declared, p.State, p.Detail = true, Unknown, "--pool.elastic names it, but it has no node to show what a new one is like"
+		s.unseenRoom = Unlimited
+	}
+	s.supplyElastic(nodeIDs)
+}
+
+// supplyElastic offers copies of those of the nodes that are in a pool declared elastic.
+func (s *Set) supplyElastic(nodeIDs []int) {
+	for _, ids := range s.byPool(nodeIDs) {
+		if p := s.byNode[ids[0]]; p.elastic() {
+			s.supplyCopies(p, func() []*cluster.Node { return s.samplesOf(ids) }, Unlimited, true)
+		}
+	}
+}
+
+func (p *Pool) elastic() bool { return p.declared && p.State == CanGrow }
+
+// raise tells a pool the state of one of its parts.
+func (p *Pool) raise(state State, detail string) {
+	if !p.declared && (p.Detail == unmanaged || slices.Index(byHope, state) > slices.Index(byHope, p.State)) {
+		p.State, p.Detail = state, detail
+	}
+}
+
+// doubt marks nodes whose autoscaler, if they have one, cannot be read. More of them might come.
+func (s *Set) doubt(nodeIDs []int, why string) {
+	for _, ids := range s.byPool(s.undeclared(nodeIDs)) {
+		p := s.byNode[ids[0]]
+		p.raise(Unknown, why)
+		s.supplyCopies(p, func() []*cluster.Node { return s.samplesOf(ids) }, Unlimited, false)
+	}
+}
+
+func (s *Set) undeclared(nodeIDs []int) []int {
+	return slices.DeleteFunc(slices.Clone(nodeIDs), func(id int) bool { return s.byNode[id].declared })
+}
+
+// byPool splits nodes by pool, in order of first appearance.
+func (s *Set) byPool(nodeIDs []int) [][]int {
+	return partition(nodeIDs, func(id int) *Pool { return s.byNode[id] })
+}
+
+// partition gathers the items that have the same key, in order of first appearance.
+func partition[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var parts [][]T
+	positions := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		i, ok := positions[key]
+		if !ok {
+			i, positions[key], parts = len(parts), len(parts), append(parts, nil)
+		}
+		parts[i] = append(parts[i], item)
+	}
+	return parts
+}
