@@ -1,0 +1,152 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/kube-headroom/kube-headroom/test/controlplane"
+)
+
+// startCluster runs etcd and an API server that hold the layout. No controller runs, so it stays as generated.
+func startCluster(b *testing.B, l *layout) *controlplane.Cluster {
+	data := filepath.Join(cacheDir(b), fmt.Sprintf("data-%s-%d", l.scenario, l.nodes))
+	marker, generator := filepath.Join(data, "generator"), generatorHash(b)
+	saved, _ := os.ReadFile(marker) // without it the data is made anew
+	if string(saved) != generator {
+		controlplane.Must(b, os.RemoveAll(data))
+	}
+	c := controlplane.StartEtcd(b, controlplane.Options{
+		NoScheduler: true, NoControllers: true, NoKubelet: true,
+		EtcdFlags: []string{"--data-dir=" + data, "--max-request-bytes=16777216"},
+	})
+	if string(saved) != generator {
+		progress("loading %d pods into etcd", len(l.pods)+l.finishedJobs())
+		batch := make([]stored, 0, 128) // etcd's limit for a transaction
+		for object := range l.objects() {
+			if batch = append(batch, object); len(batch) == cap(batch) {
+				controlplane.Must(b, put(b.Context(), c.EtcdURL, batch...))
+				batch = batch[:0]
+			}
+		}
+		controlplane.Must(b, put(b.Context(), c.EtcdURL, batch...))
+	}
+	progress("starting the API server")
+	c.StartRest()
+	waitForCaches(b, c)
+	controlplane.Must(b, os.WriteFile(marker, []byte(generator), 0o600))
+	return c
+}
+
+// waitForCaches waits until the API server has read etcd, so that no subject is measured while it still does.
+func waitForCaches(b *testing.B, c *controlplane.Cluster) {
+	waitUntilIdle(b, c.APIServer, 0.2)
+}
+
+func generatorHash(b *testing.B) string {
+	var sources []any
+	for _, name := range []string{"layout_test.go", "objects_test.go", "pods_test.go"} {
+		source, err := os.ReadFile(name)
+		controlplane.Must(b, err)
+		sources = append(sources, string(source))
+	}
+	return hash(sources...)
+}
+
+// put writes objects as the API server would store them, through etcd's JSON gateway. Going through the
+// API server would take an hour for the largest cluster.
+func put(ctx context.Context, etcdURL string, objects ...stored) error {
+	type putRequest struct {
+		Key   []byte `json:"key"`
+		Value []byte `json:"value"`
+	}
+	var operations []map[string]putRequest
+	for _, s := range objects {
+		var value bytes.Buffer
+		if err := protobuf.NewSerializer(nil, nil).Encode(s.object, &value); err != nil {
+			return err
+		}
+		key := path.Join("/registry", s.directory, s.object.GetNamespace(), s.object.GetName())
+		operations = append(operations, map[string]putRequest{"requestPut": {[]byte(key), value.Bytes()}})
+	}
+	body, err := json.Marshal(map[string][]map[string]putRequest{"success": operations})
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, etcdURL+"/v3/kv/txn", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("etcd: %s: %s", response.Status, answer)
+	}
+	return err
+}
+
+const changesPerSecond = 100
+
+// churn restarts the containers of random pods for so long. Each change is one that both subjects keep.
+func churn(b *testing.B, c *controlplane.Cluster, l *layout, length time.Duration) {
+	random, start := rand.New(rand.NewPCG(1, 1)), time.Now()
+	for i := range int(length.Seconds() * changesPerSecond) {
+		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / changesPerSecond)))
+		pod := l.pods[random.IntN(len(l.pods))].pod()
+		pod.Status.ContainerStatuses[0].RestartCount = int32(time.Now().UnixMilli() % 1e6)
+		ready := slices.IndexFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodReady })
+		pod.Status.Conditions[ready].LastTransitionTime = metav1.Now()
+		controlplane.Must(b, put(b.Context(), c.EtcdURL, stored{"pods", pod}))
+	}
+	if late := time.Since(start) - length; late > length/10 {
+		b.Errorf("the changes ended %v late: the machine is too busy for these figures", late)
+	}
+}
+
+// serveUsage starts a metrics API with a sample for every node and live pod. It returns a function that takes
+// new samples, which differ from the last as real ones would.
+func serveUsage(b *testing.B, c *controlplane.Cluster, l *layout) (resample func()) {
+	api := c.StartMetricsAPI(b, controlplane.ResourceMetrics)
+	pods := map[string][]metrics.PodMetrics{}
+	for _, p := range l.pods {
+		usage := resources("cpu", fmt.Sprintf("%dn", 20_000_000+p.id*3701+p.ordinal*999_983), "memory", fmt.Sprintf("%dKi", 150_000+p.ordinal*131))
+		pods[p.namespace] = append(pods[p.namespace], controlplane.Sample(p.pod(), usage))
+	}
+	resample = func() {
+		now := metav1.Now()
+		for namespace, samples := range pods {
+			samples = slices.Clone(samples)
+			for i := range samples {
+				samples[i].Timestamp = now
+			}
+			api.SetPods(namespace, samples...)
+		}
+		nodes := make([]metrics.NodeMetrics, l.nodes)
+		for id := range nodes {
+			usage := resources("cpu", fmt.Sprintf("%dm", 2000+(id+now.Second())%999), "memory", "12Gi")
+			nodes[id] = metrics.NodeMetrics{ObjectMeta: metav1.ObjectMeta{Name: nodeName(id)}, Timestamp: now, Usage: usage}
+		}
+		api.SetNodes(nodes...)
+	}
+	resample()
+	return resample
+}
