@@ -38,10 +38,9 @@ var errSilent = errors.New("the server sent nothing in time")
 type client struct {
 	http *http.Client
 	base *url.URL
-	pace pace
 }
 
-func newClient(config *rest.Config, pace pace) (*client, error) {
+func newClient(config *rest.Config) (*client, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = cmp.Or(config.UserAgent, "kube-headroom")
 	config.Timeout = 0 // it would cut watches short
@@ -53,7 +52,7 @@ func newClient(config *rest.Config, pace pace) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("credentials for %s: %w", base.Redacted(), err)
 	}
-	return &client{httpClient, base, pace}, nil
+	return &client{httpClient, base}, nil
 }
 
 type request struct {
@@ -125,7 +124,7 @@ func (r *response) close() {
 
 // getJSON fetches one small object.
 func getJSON[T any](ctx context.Context, c *client, path string) (*T, error) {
-	body, err := c.get(ctx, request{path: path, accept: acceptJSON, patience: c.pace.shortPatience})
+	body, err := c.get(ctx, request{path: path, accept: acceptJSON, patience: shortPatience})
 	if err != nil {
 		return nil, err
 	}

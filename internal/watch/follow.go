@@ -36,16 +36,16 @@ func (f *follower) run(ctx context.Context) {
 }
 
 func (f *follower) step(ctx context.Context) error {
-	length := wait.Jitter(f.pace.watch, 1.0/3)
+	length := wait.Jitter(watchLength, 1.0/3)
 	switch {
 	case !f.listed:
 		if err := f.list(ctx); err != nil {
 			return err
 		}
 	case f.failures > 0:
-		length = f.pace.probe
+		length = probeLength
 	}
-	return f.watch(ctx, max(length.Truncate(time.Second), time.Second))
+	return f.watch(ctx, length.Truncate(time.Second))
 }
 
 // failed records an error, and returns how long to wait. One failure is routine: API servers restart,
@@ -54,6 +54,9 @@ func (f *follower) failed(ctx context.Context, err error) time.Duration {
 	f.failures++
 	f.store.log.Debug("Request failed", "err", err, "failures", f.failures)
 	code, state := codeOf(err), f.stateAfter(ctx, f.kind, err)
+	if state == cluster.Absent && f.store.objects != nil && !f.serverAnswers(ctx) {
+		state = cluster.Failing
+	}
 	// After an outage the server may have been restored from a backup, which no watch would tell us.
 	// A server that is only busy is spared the list.
 	if code == http.StatusGone || state == cluster.Absent || f.failures > 1 && code != http.StatusTooManyRequests {
@@ -61,12 +64,12 @@ func (f *follower) failed(ctx context.Context, err error) time.Duration {
 	}
 	if errors.Is(err, errUnproven) {
 		// Lists may still work; if they do not, they or the silence limit will say so.
-		return f.pace.retryDelay(min(f.failures, 4), err)
+		return retryDelay(min(f.failures, 4), err)
 	}
 	if f.failures > 1 || state != cluster.Failing {
 		f.store.fail(state, err, f.store.staleAfter)
 	}
-	return f.pace.retryDelay(f.failures, err)
+	return retryDelay(f.failures, err)
 }
 
 func (f *follower) list(ctx context.Context) error {
@@ -95,7 +98,7 @@ func (f *follower) watch(ctx context.Context, length time.Duration) error {
 	query.Set("resourceVersion", f.version)
 	query.Set("timeoutSeconds", strconv.Itoa(int(length.Seconds())))
 	started := time.Now()
-	body, err := f.get(ctx, request{path, query, acceptEither, length + f.pace.shortPatience})
+	body, err := f.get(ctx, request{path, query, acceptEither, length + shortPatience})
 	if err == nil {
 		defer body.close()
 		err = readEvents(body, f.apply)

@@ -33,7 +33,7 @@ func followHPAs[T comparable](ctx context.Context, w *Watcher, wake <-chan struc
 			wait := round(needed)
 			covered, due = needed, time.Now().Add(wait)
 		}
-		sleep(ctx, 2*w.pace.firstRetry, nil) // HPAs change all the time
+		sleep(ctx, 2*firstRetry, nil) // HPAs change all the time
 	}
 }
 
@@ -53,45 +53,34 @@ func (w *Watcher) pollPodUsage(ctx context.Context, p *poller, wake <-chan struc
 
 func (w *Watcher) pollScales(ctx context.Context, c *client, wake <-chan struct{}) {
 	denied := sets.New[cluster.GroupKind]()
-	readAt := map[cluster.Ref]time.Time{}
 	followHPAs(ctx, w, wake, scaleTargets, func(targets sets.Set[cluster.Ref]) time.Duration {
 		scales, failures := c.readScales(ctx, targets)
-		maps.DeleteFunc(readAt, func(target cluster.Ref, _ time.Time) bool { return !targets.Has(target) })
-		for target := range scales {
-			readAt[target] = time.Now()
-		}
-		w.mu.Lock()
-		defer w.mu.Unlock()
+		publish(ctx, w, c, &w.scales, scales)
 		for target, err := range failures {
-			if old, ok := w.scales[target]; ok && time.Since(readAt[target]) < w.pace.silenceLimit+w.staleAfter {
-				scales[target] = old
-			}
 			if codeOf(err) == http.StatusForbidden && !denied.Has(target.GroupKind) {
 				denied.Insert(target.GroupKind)
 				w.log.Warn("Permission denied; HPAs over this kind are judged by their status alone",
 					"needs", "get on the scale subresource", "group", target.Group, "kind", target.Kind, "err", err)
 			}
 		}
-		if w.scales == nil || !maps.Equal(w.scales, scales) {
-			w.scales, w.snapshot = scales, nil
-		}
 		// Resting as long again as the requests took halves their rate.
-		return w.pace.poll + time.Duration(len(targets))*w.pace.scaleRequest
+		return pollInterval + time.Duration(len(targets))*scaleInterval
 	})
 }
 
 func (w *Watcher) pollMetricsAPIs(ctx context.Context, c *client, wake <-chan struct{}) {
 	followHPAs(ctx, w, wake, metricsAPIsOf, func(apis sets.Set[cluster.MetricsAPI]) time.Duration {
-		served := c.servedAPIs(ctx, apis)
-		w.mu.Lock()
-		same := w.apis != nil && maps.Equal(w.apis, served)
-		w.mu.Unlock()
-		// An outage of the whole API server says nothing about the APIs behind it.
-		if !same && (len(apis) == 0 || c.serverAnswers(ctx)) {
-			w.mu.Lock()
-			w.apis, w.snapshot = served, nil
-			w.mu.Unlock()
-		}
-		return w.pace.poll
+		publish(ctx, w, c, &w.apis, c.servedAPIs(ctx, apis))
+		return pollInterval
 	})
+}
+
+// publish sets a field of w that only its caller writes. In an outage the old value stays, like the HPAs it is about.
+func publish[K, V comparable](ctx context.Context, w *Watcher, c *client, field *map[K]V, value map[K]V) {
+	if *field != nil && (maps.Equal(*field, value) || !c.serverAnswers(ctx)) {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	*field, w.snapshot = value, nil
 }

@@ -40,9 +40,9 @@ func (r reader) decodeTo(each func(cluster.Object)) func(encoded) error {
 // listPages lists a namespace, or all of them, and returns the resourceVersion to watch from.
 func (r reader) listPages(ctx context.Context, namespace string, each func(cluster.Object)) (string, error) {
 	path, query := collection(r.kind, namespace)
-	patience := r.pace.usagePatience
+	patience := usagePatience
 	if !isPolled(r.kind) { // the metrics API has no pages
-		patience = r.pace.listPatience
+		patience = listPatience
 		query.Set("limit", strconv.Itoa(pageSize))
 	}
 	for failures := 0; ; {
@@ -50,7 +50,7 @@ func (r reader) listPages(ctx context.Context, namespace string, each func(clust
 		if codeOf(err) == http.StatusTooManyRequests && failures < 3 {
 			// Giving up would throw away the pages so far, and ask a busy server for them again.
 			failures++
-			sleep(ctx, r.pace.retryDelay(failures, err), nil)
+			sleep(ctx, retryDelay(failures, err), nil)
 			continue
 		}
 		if err != nil {
@@ -73,7 +73,7 @@ func (r reader) listStream(ctx context.Context, each func(cluster.Object)) (vers
 	query.Set("allowWatchBookmarks", "true")
 	query.Set("sendInitialEvents", "true")
 	query.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))
-	body, err := r.get(ctx, request{path, query, acceptEither, r.pace.shortPatience})
+	body, err := r.get(ctx, request{path, query, acceptEither, shortPatience})
 	if err != nil {
 		return "", err
 	}
@@ -120,4 +120,18 @@ func (c *client) stateAfter(ctx context.Context, kind *cluster.Kind, err error) 
 		}
 	}
 	return cluster.Denied
+}
+
+// serverAnswers tells a fault of one API from an outage of the whole server, in which whatever stands in
+// front of it may answer anything, even that an API does not exist.
+func (c *client) serverAnswers(ctx context.Context) bool {
+	path, query := collection(cluster.KindOf(cluster.Namespaces), "")
+	query.Set("limit", "1")
+	body, err := c.get(ctx, request{path, query, acceptEither, shortPatience})
+	if err != nil {
+		return codeOf(err) == http.StatusForbidden
+	}
+	defer body.close()
+	_, err = readList(body, func(encoded) error { return nil })
+	return err == nil
 }

@@ -16,7 +16,7 @@ import (
 // Once lists the cluster. A source that is denied, and an optional one that fails, are marked so in the
 // snapshot; any other failure is an error.
 func Once(ctx context.Context, config *rest.Config, options Options) (*cluster.Snapshot, error) {
-	c, err := newClient(config, cmp.Or(options.pace, defaultPace))
+	c, err := newClient(config)
 	if err != nil {
 		return nil, err
 	}

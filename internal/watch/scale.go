@@ -66,7 +66,7 @@ func (r scaleReader) read(ctx context.Context, target cluster.Ref) (cluster.Scal
 	if at.resource == "" {
 		return cluster.Scale{Missing: true}, at.err
 	}
-	sleep(ctx, r.pace.scaleRequest, nil)
+	sleep(ctx, scaleInterval, nil)
 	path := strings.Join([]string{at.versionPath, "namespaces", target.Namespace, at.resource, url.PathEscape(target.Name), "scale"}, "/")
 	scale, err := getJSON[autoscalingv1.Scale](ctx, r.client, path)
 	switch {
@@ -85,7 +85,7 @@ func (r scaleReader) read(ctx context.Context, target cluster.Ref) (cluster.Scal
 func (r scaleReader) locate(ctx context.Context, kind cluster.GroupKind) location {
 	versions := []metav1.GroupVersionForDiscovery{{Version: "v1"}}
 	if kind.Group != "" {
-		sleep(ctx, r.pace.scaleRequest, nil)
+		sleep(ctx, scaleInterval, nil)
 		group, err := getJSON[metav1.APIGroup](ctx, r.client, "/apis/"+url.PathEscape(kind.Group))
 		if codeOf(err) == http.StatusNotFound {
 			return location{}

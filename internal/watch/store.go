@@ -15,11 +15,10 @@ type objectSet map[cluster.Key]cluster.Object
 // store holds the objects of one source, and how far they can be trusted. One goroutine writes to it,
 // and may read objects without the lock.
 type store struct {
-	kind         *cluster.Kind
-	log          *slog.Logger
-	silenceLimit time.Duration
-	staleAfter   time.Duration
-	onChange     func()
+	kind       *cluster.Kind
+	log        *slog.Logger
+	staleAfter time.Duration
+	onChange   func()
 
 	mu        sync.Mutex
 	objects   objectSet // nil until listed, and once withdrawn
@@ -46,7 +45,7 @@ func (s *store) status(now time.Time) status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	out := status{changes: s.changes, confirmed: s.confirmed, tried: s.tried, exists: s.exists || !s.kind.Optional}
-	silentFrom := s.confirmed.Add(s.silenceLimit)
+	silentFrom := s.confirmed.Add(silenceLimit)
 	stale := now.After(silentFrom.Add(s.staleAfter)) || s.fault != cluster.Read && !now.Before(s.withdraw)
 	switch {
 	case s.objects != nil && !stale && s.kind.Only != nil && len(s.objects) == 0:

@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
@@ -33,7 +32,7 @@ func (s usageScope) requests() []string {
 
 // listUsage reads the usage of all nodes, or of the pods in scope.
 func (r reader) listUsage(ctx context.Context, scope usageScope, each func(cluster.Object)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, 3*r.pace.usagePatience, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, 3*usagePatience, errSilent)
 	defer cancel()
 	if !r.kind.Namespaced {
 		_, err := r.listPages(ctx, "", each)
@@ -67,7 +66,7 @@ func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
 		p.failures = 0
 		p.store.replace(listing)
 		p.store.recovered()
-		return min(p.pace.poll+time.Duration(len(listing.objects))*p.pace.pollPerObject, p.pace.silenceLimit*2/3)
+		return min(pollInterval+time.Duration(len(listing.objects))*pollPerObject, silenceLimit*2/3)
 	}
 	p.failures++
 	state := p.stateAfter(ctx, p.kind, err)
@@ -75,15 +74,10 @@ func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
 		// HPAs go blind as soon as the metrics API fails, so old samples would hide it. When the whole API
 		// server is away, though, they must last as long as the other sources, or HPAs would get the blame.
 		var grace time.Duration
-		if state == cluster.Failing && !p.serverAnswers(ctx) {
-			grace = p.pace.silenceLimit + p.store.staleAfter
+		if (state == cluster.Failing || p.store.objects != nil) && !p.serverAnswers(ctx) {
+			state, grace = cluster.Failing, silenceLimit+p.store.staleAfter
 		}
 		p.store.fail(state, err, grace)
 	}
-	return min(p.pace.retryDelay(p.failures, err), p.pace.poll)
-}
-
-func (c *client) serverAnswers(ctx context.Context) bool {
-	_, err := getJSON[version.Info](ctx, c, "/version")
-	return err == nil
+	return min(retryDelay(p.failures, err), pollInterval)
 }

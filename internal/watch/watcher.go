@@ -27,14 +27,11 @@ type Options struct {
 	Progress func(objects int)
 	// UsageOnNode makes Once also read the usage of the pods on this node.
 	UsageOnNode string
-
-	pace pace
 }
 
 // Watcher follows a cluster. Its methods are safe for concurrent use and never wait for the API server.
 type Watcher struct {
 	log        *slog.Logger
-	pace       pace
 	staleAfter time.Duration
 	stores     map[cluster.Source]*store
 	done       chan struct{}
@@ -59,19 +56,18 @@ type mark struct {
 func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher, error) {
 	w := &Watcher{
 		log:        cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
-		pace:       cmp.Or(options.pace, defaultPace),
 		staleAfter: options.StaleAfter,
 		stores:     map[cluster.Source]*store{},
 		done:       make(chan struct{}),
 	}
 	config = rest.CopyConfig(config)
 	config.DisableCompression = true // inflating a list would cost more than all else that is done with it
-	c, err := newClient(config, w.pace)
+	c, err := newClient(config)
 	if err != nil {
 		return nil, err
 	}
 	for _, kind := range cluster.Kinds {
-		w.stores[kind.Source] = &store{kind: kind, log: w.log.With("source", kind.Source), silenceLimit: w.pace.silenceLimit, staleAfter: w.staleAfter}
+		w.stores[kind.Source] = &store{kind: kind, log: w.log.With("source", kind.Source), staleAfter: w.staleAfter}
 	}
 	wakeUsage, wakeScales, wakeAPIs := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	w.stores[cluster.HPAs].onChange = func() {
@@ -175,7 +171,7 @@ func (w *Watcher) hasFirstPicture(now time.Time) bool {
 		return false
 	}
 	w.required = cmp.Or(w.required, now)
-	return optionalTried || now.Sub(w.required) >= w.pace.optionalWait
+	return optionalTried || now.Sub(w.required) >= optionalWait
 }
 
 func (w *Watcher) build(marks []mark) *cluster.Snapshot {
