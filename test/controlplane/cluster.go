@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/kubernetes"
@@ -28,6 +29,8 @@ type Options struct {
 	Controllers string
 	// PodAge backdates the start and readiness of new pods, for rules that distrust young ones.
 	PodAge time.Duration
+	// MayStart, if set, keeps a bound pod Pending until it returns true. It is asked again and again, concurrently.
+	MayStart func(*corev1.Pod) bool
 	// These follow the harness's own flags, and so override them.
 	EtcdFlags, APIServerFlags, SchedulerFlags, ControllerManagerFlags []string
 }
@@ -131,9 +134,12 @@ func (c *Cluster) StartRest() {
 		c.ControllerManager = SpawnEnv(t, serverEnv, Program(t, "kube-controller-manager"), append(args, c.options.ControllerManagerFlags...)...)
 	}
 	if !c.options.NoKubelet {
-		startKubelet(t, c.Client, c.options.PodAge)
+		startKubelet(t, c.Client, c.options)
 	}
 }
+
+// NonPreemptingScheduler is a schedulerName that places pods as the default does, but never evicts for them.
+const NonPreemptingScheduler = "non-preempting"
 
 // Only the pace differs from the default scheduler: a refused pod is retried within a second.
 const schedulerConfig = `apiVersion: kubescheduler.config.k8s.io/v1
@@ -141,6 +147,10 @@ kind: KubeSchedulerConfiguration
 clientConnection: {kubeconfig: %q, qps: 2000, burst: 4000}
 podInitialBackoffSeconds: 1
 podMaxBackoffSeconds: 1
+profiles:
+- schedulerName: default-scheduler
+- schedulerName: ` + NonPreemptingScheduler + `
+  plugins: {multiPoint: {disabled: [{name: DefaultPreemption}]}}
 `
 
 // StartAPIServer runs the API server, always on the same port, and waits until it is ready.

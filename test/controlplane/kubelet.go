@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"testing"
@@ -30,13 +31,15 @@ const (
 )
 
 type kubelet struct {
-	client kubernetes.Interface
-	podAge time.Duration
+	client  kubernetes.Interface
+	options Options
 }
 
-func startKubelet(t testing.TB, client kubernetes.Interface, podAge time.Duration) {
-	k := kubelet{client: client, podAge: podAge}
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second))
+var errMayNotStart = errors.New("the pod may not start yet")
+
+func startKubelet(t testing.TB, client kubernetes.Interface, options Options) {
+	k := kubelet{client: client, options: options}
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, 250*time.Millisecond))
 	enqueue := func(object any) {
 		if pod, ok := object.(*corev1.Pod); ok {
 			queue.Add(cache.MetaObjectToName(pod).String())
@@ -101,8 +104,11 @@ func (k kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 		// The UID spares a StatefulSet's next pod of the same name.
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	}
+	if k.options.MayStart != nil && !k.options.MayStart(pod) {
+		return errMayNotStart
+	}
 	pod = pod.DeepCopy()
-	markRunning(pod, metav1.NewTime(time.Now().Add(-k.podAge)))
+	markRunning(pod, metav1.NewTime(time.Now().Add(-k.options.PodAge)))
 	_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }

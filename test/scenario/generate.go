@@ -1,0 +1,140 @@
+package scenario
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A rule adds one thing that can decide a rollout, to the given percentage of cases.
+type rule struct {
+	percent int
+	add     func(*Case)
+}
+
+// The order matters only in that a rule may build on those before it.
+var rules = []rule{
+	{35, podShape},
+	{14, injectedSidecar},
+	{9, runtimeClass},
+	{12, priority},
+	{9, hostPort},
+	{14, selfAntiAffinity},
+	{7, avoidsNeighbours},
+	{7, repelledByNeighbours},
+	{6, needsNeighbours},
+	{3, selfAffinity},
+	{16, spread},
+	{12, volumes},
+	{10, nodeAffinity},
+	{12, taints},
+	{12, cordons},
+	{10, unreadyPods},
+	{4, deletionCosts},
+	{100, fillNodes},
+	{14, limitRange},
+	{16, quota},
+}
+
+// Generate draws a case that is at rest. The seed fixes everything but the
+// choices that Kubernetes itself leaves to chance.
+func Generate(seed uint64) *Case {
+	c := New(fmt.Sprint("case-", seed))
+	c.rand = rand.New(rand.NewPCG(seed, 0))
+	zones := oneOf(c, 2, 3, 3)
+	for i := range oneOf(c, 1, 2, 3, 3, 3, 4, 4, 5) {
+		c.Nodes = append(c.Nodes, c.NewNode(fmt.Sprint("n", i), i%zones))
+	}
+	c.drawWorkload()
+	for _, r := range rules {
+		if c.chance(r.percent) {
+			r.add(c)
+		}
+	}
+	c.Traits = append([]string{fmt.Sprintf("%v on %d nodes in %d zones", c.Workload, len(c.Nodes), min(zones, len(c.Nodes)))}, c.Traits...)
+	return c
+}
+
+// GenerateRollout is Generate, except that one case in five has a rollout under way.
+func GenerateRollout(seed uint64) *Case {
+	c := Generate(seed)
+	if c.chance(20) {
+		c.Underway = &Underway{Started: oneOf(c, 0, 0, 1, 2)}
+		c.note("under way with %d started", c.Underway.Started)
+		if c.chance(60) {
+			c.Underway.Change = c.DrawTemplateChange()
+		}
+	}
+	return c
+}
+
+func (c *Case) drawWorkload() {
+	w := c.Workload
+	w.Kind = oneOf(c, Deployment, Deployment, Deployment, Deployment, StatefulSet, DaemonSet)
+	w.Replicas = oneOf[int32](c, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 8)
+	if c.chance(1) {
+		w.Replicas = 0
+	}
+	w.Parallel = w.Kind == StatefulSet && c.chance(35)
+	c.drawStrategy()(w)
+
+	c.scarce = oneOf(c, corev1.ResourceCPU, corev1.ResourceCPU, corev1.ResourceCPU, corev1.ResourceCPU, corev1.ResourceCPU,
+		corev1.ResourceMemory, corev1.ResourceMemory, corev1.ResourceMemory,
+		corev1.ResourcePods, corev1.ResourceEphemeralStorage, gpu, hugePages)
+	app := &c.pod().Containers[0]
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, c.scarce} {
+		if name != corev1.ResourcePods {
+			setRequest(app, name, Quantity(name, step(name)*oneOf[int64](c, 2, 3, 4, 5, 8)))
+		}
+	}
+}
+
+// step is the grain in which sizes of a resource are drawn.
+func step(name corev1.ResourceName) int64 {
+	switch name {
+	case corev1.ResourceCPU:
+		return 100
+	case gpu, corev1.ResourcePods:
+		return 1
+	default:
+		return 64 << 20
+	}
+}
+
+// sized is the resource whose size the rules vary: the scarce one where that can be left unset or overcommitted.
+func (c *Case) sized() corev1.ResourceName {
+	if overcommits(c.scarce) {
+		return c.scarce
+	}
+	return corev1.ResourceCPU
+}
+
+// small draws the requests of a helper container.
+func (c *Case) small() corev1.ResourceList {
+	list := corev1.ResourceList{}
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, c.sized()} {
+		list[name] = Quantity(name, step(name)*oneOf[int64](c, 1, 1, 2))
+	}
+	return list
+}
+
+func (c *Case) drawStrategy() func(*Workload) {
+	type bounds struct{ surge, unavailable string }
+	var b bounds
+	var recreate bool
+	var partition int32
+	switch c.Workload.Kind {
+	case Deployment:
+		b = oneOf(c, bounds{}, bounds{}, bounds{}, bounds{}, bounds{"1", "0"}, bounds{"1", "0"}, bounds{"100%", "0"}, bounds{"3", "0"},
+			bounds{"0", "1"}, bounds{"0", "10%"}, bounds{"1", "1"}, bounds{"50%", "50%"})
+		recreate = c.chance(12)
+	case DaemonSet:
+		b = oneOf(c, bounds{}, bounds{}, bounds{"", "2"}, bounds{"", "50%"}, bounds{"1", "0"}, bounds{"1", "0"}, bounds{"50%", "0"})
+	case StatefulSet:
+		partition = oneOf[int32](c, 0, 0, 0, 0, 1, 2)
+	}
+	return func(w *Workload) {
+		w.Surge, w.Unavailable, w.Recreate, w.Partition = b.surge, b.unavailable, recreate, partition
+	}
+}
