@@ -57,9 +57,8 @@ groups:
       - record: hpa:headroom_problem:held
         expr: |
           max by (cluster, namespace, horizontalpodautoscaler, reason, container) (
-            headroom_hpa_problem{reason!~"next_rollout_.+|foreign_pods"}
-            or last_over_time(headroom_hpa_problem{reason!~"next_rollout_.+|foreign_pods"}[5m])
-              unless on (cluster) cluster:headroom_complete:group
+            headroom_hpa_problem
+            or last_over_time(headroom_hpa_problem[5m]) unless on (cluster) cluster:headroom_complete:group
           )
       - record: hpa:headroom_scale_down_reason:held
         expr: |
@@ -73,9 +72,9 @@ groups:
       - record: hpa:headroom_metrics_api_unavailable:held
         expr: |
           group by (cluster, namespace, horizontalpodautoscaler, api) (
-            label_replace(hpa:headroom_metric_unavailable:held{metric_type=~"(?i).*resource"}, "api", "metrics.k8s.io", "", "")
-            or label_replace(hpa:headroom_metric_unavailable:held{metric_type=~"(?i)pods|object"}, "api", "custom.metrics.k8s.io", "", "")
-            or label_replace(hpa:headroom_metric_unavailable:held{metric_type=~"(?i)external"}, "api", "external.metrics.k8s.io", "", "")
+            label_replace(hpa:headroom_metric_unavailable:held{metric_type=~"Resource|ContainerResource"}, "api", "metrics.k8s.io", "", "")
+            or label_replace(hpa:headroom_metric_unavailable:held{metric_type=~"Pods|Object"}, "api", "custom.metrics.k8s.io", "", "")
+            or label_replace(hpa:headroom_metric_unavailable:held{metric_type="External"}, "api", "external.metrics.k8s.io", "", "")
           )
           and on (cluster, namespace, horizontalpodautoscaler) hpa:headroom_problem:held{reason="metrics_api_unavailable"}
           unless on (cluster, namespace, horizontalpodautoscaler) hpa:headroom_problem:held{reason!="metrics_api_unavailable"}
@@ -221,7 +220,24 @@ groups:
             {{ $h := printf "cluster=%q,namespace=%q,horizontalpodautoscaler=%q" $labels.cluster $labels.namespace $labels.horizontalpodautoscaler -}}
             HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} cannot compute
             {{ range $i, $m := printf "group by (metric) (hpa:headroom_metric_unavailable:held{%s})" $h | query | sortByLabel "metric" }}{{ if $i }}, {{ end }}{{ $m.Labels.metric }}{{ else }}its metrics{{ end }}.
-            {{- range printf "hpa:headroom_problem:held{%s}" $h | query | sortByLabel "container" | sortByLabel "reason" }} Cause: {{ .Labels.reason }}{{ with .Labels.container }} in container {{ . }}{{ end }}.{{ end }}
+            {{- range printf "hpa:headroom_problem:held{%s}" $h | query | sortByLabel "container" }} Cause: {{ .Labels.reason }}{{ with .Labels.container }} in container {{ . }}{{ end }}.{{ end }}
+            For fixes, run: kube-headroom explain hpa/{{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace }}
+
+      - alert: KubeHeadroomHPAMetricWillBreak
+        expr: |
+          group by (cluster, namespace, horizontalpodautoscaler) (
+            headroom_hpa_warning{reason=~"next_rollout_.+"}
+            or last_over_time(headroom_hpa_warning{reason=~"next_rollout_.+"}[5m]) unless on (cluster) cluster:headroom_complete:group
+          )
+        for: 15m
+        labels:
+          severity: warning
+          headroom_group: hpa_metrics
+        annotations:
+          summary: The next rollout will break a metric of an HPA.
+          description: >-
+            HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} will lose a metric at the next rollout of its target.
+            {{- range printf "group by (reason, container) (last_over_time(headroom_hpa_warning{cluster=%q,namespace=%q,horizontalpodautoscaler=%q,reason=~'next_rollout_.+'}[5m]))" $labels.cluster $labels.namespace $labels.horizontalpodautoscaler | query | sortByLabel "container" }} Cause: {{ .Labels.reason }}{{ with .Labels.container }} in container {{ . }}{{ end }}.{{ end }}
             For fixes, run: kube-headroom explain hpa/{{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace }}
 
       - alert: KubeHeadroomHPAScaleDownHeld
@@ -348,6 +364,6 @@ groups:
           summary: Containers run with no CPU or memory request.
           description: >-
             Workloads in namespace {{ $labels.namespace }} that lack a request: {{ $value }}, among them
-            {{- range $i, $c := printf "group by (workload, workload_type, container, resource) (last_over_time(headroom_containers_missing_resources{cluster=%q,namespace=%q,setting='request'}[5m]) > 0)" $labels.cluster $labels.namespace | query | sortByLabel "resource" | sortByLabel "container" | sortByLabel "workload" }}
+            {{- range $i, $c := printf "group by (workload, workload_type, container, resource) (last_over_time(headroom_containers_missing_resources{cluster=%q,namespace=%q,setting='request'}[5m]) > 0)" $labels.cluster $labels.namespace | query | sortByLabel "workload" }}
             {{- if lt $i 5 }}{{ if $i }},{{ end }} {{ $c.Labels.workload_type }}/{{ $c.Labels.workload }} ({{ $c.Labels.resource }} of container {{ $c.Labels.container }}){{ end }}{{ end }}.
             For all of them, run: kube-headroom check -n {{ $labels.namespace }}
