@@ -15,10 +15,12 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
 
+var saved = purpose{namespace: metav1.NamespaceDefault}
+
 // Read reads a saved cluster from files, folders and, for the path "-", stdin.
 // Kinds that they lack are marked cluster.NotSaved.
 func Read(paths []string, stdin io.Reader) (*cluster.Snapshot, error) {
-	return load(purpose{namespace: metav1.NamespaceDefault}, func(s *splitter) error { return s.paths(paths, stdin) })
+	return load(saved, func(s *splitter) error { return s.paths(paths, stdin) })
 }
 
 // ReadManifests reads objects that are about to be applied, as the API server would take them:
@@ -33,5 +35,11 @@ var demo embed.FS
 
 // Demo reads the embedded cluster. It is a saved cluster, judged at its SavedAt whatever the date.
 func Demo(time.Time) (*cluster.Snapshot, error) {
-	return load(purpose{namespace: metav1.NamespaceDefault}, func(s *splitter) error { return s.folder(demo, "") })
+	snapshot, err := load(saved, func(s *splitter) error { return s.folder(demo, "") })
+	if err != nil {
+		return nil, err
+	}
+	// It is whole: a kind that it lacks has no objects.
+	snapshot.Sources = map[cluster.Source]cluster.SourceState{cluster.NodePools: cluster.Absent}
+	return snapshot, nil
 }

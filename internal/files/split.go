@@ -30,10 +30,11 @@ type rawObject struct {
 
 // splitter cuts files into objects.
 type splitter struct {
-	emit     func(rawObject) error
-	input    meter
-	at       place
-	expanded int64 // bytes of JSON made from YAML
+	emit      func(rawObject) error
+	input     meter
+	at        place
+	documents int   // that were not empty
+	expanded  int64 // bytes of JSON made from YAML
 }
 
 func (s *splitter) paths(paths []string, stdin io.Reader) error {
@@ -41,6 +42,10 @@ func (s *splitter) paths(paths []string, stdin io.Reader) error {
 		if err := s.path(path, stdin); err != nil {
 			return err
 		}
+	}
+	// An empty pipe is what a failed kubectl or helm leaves, and must not pass for a clean result.
+	if s.documents == 0 && len(paths) > 0 {
+		return fileError(s.at.file, errors.New("there is no Kubernetes object in it"))
 	}
 	return nil
 }
@@ -69,7 +74,8 @@ func fileError(name string, err error) error {
 
 var extensions = []string{".json", ".yaml", ".yml"}
 
-// folder reads the JSON and YAML files below root in the order of their names, and skips hidden ones.
+// folder reads the JSON and YAML files below root in the order of their names.
+// It skips hidden ones, and Kustomize's own, which need have no kind.
 func (s *splitter) folder(root fs.FS, rootName string) error {
 	files := 0
 	err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -81,7 +87,8 @@ func (s *splitter) folder(root fs.FS, rootName string) error {
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if hidden || !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
+		extension := filepath.Ext(path)
+		if hidden || !slices.Contains(extensions, strings.ToLower(extension)) || entry.Name() == "kustomization"+extension {
 			return nil
 		}
 		if info, err := fs.Stat(root, path); err == nil && !info.Mode().IsRegular() {
@@ -127,7 +134,8 @@ func (s *splitter) stream(name string, source io.Reader) error {
 // document gathers one top-level value: an object, or a list whose items are passed on as they come.
 type document struct {
 	*splitter
-	fields     []byte // its members but the items, as JSON, with a comma before each
+	fields     []byte          // its members but the items, as JSON, with a comma before each
+	keys       map[string]bool // YAML only
 	afterEmpty []string
 	line       int
 	isList     bool
@@ -137,7 +145,7 @@ type document struct {
 
 func (s *splitter) startDocument() *document {
 	s.at = place{file: s.at.file, document: s.at.document + 1}
-	return &document{splitter: s}
+	return &document{splitter: s, keys: map[string]bool{}}
 }
 
 func (d *document) addFields(members []byte) error {
@@ -192,10 +200,11 @@ var errCutShort = errors.New("the list has items but no kind, as when a file is 
 
 func (d *document) finish() error {
 	d.at.item, d.at.line = 0, d.line
+	if !d.isList && len(d.fields) == 0 {
+		return nil
+	}
+	d.documents++
 	if !d.isList {
-		if len(d.fields) == 0 {
-			return nil
-		}
 		return d.emit(rawObject{place: d.at, json: d.object(), afterEmpty: d.afterEmpty})
 	}
 	list, err := d.readListType()

@@ -166,6 +166,16 @@ func (d *document) yamlPart(node *yaml.Node, cutter *listCutter) error {
 }
 
 func (d *document) yamlFields(node *yaml.Node, cutter *listCutter) error {
+	// The fields before and after a list's items come apart, so a key can repeat between them.
+	for i := 0; i < len(node.Content); i += 2 {
+		key := node.Content[i]
+		if d.keys[key.Value] {
+			d.at.item = 0
+			d.at.line, _ = cutter.original(key.Line)
+			return repeatedKey(key)
+		}
+		d.keys[key.Value] = true
+	}
 	var items *yaml.Node
 	for i := 0; i < len(node.Content); i += 2 {
 		if node.Content[i].Value == "items" && node.Content[i+1].Kind == yaml.SequenceNode {

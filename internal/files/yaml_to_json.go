@@ -14,7 +14,8 @@ import (
 // cannot: it takes quadratic time over a mapping's keys, rewrites dates, and has no limit in bytes.
 type jsonWriter struct {
 	rawObject
-	budget int        // what is left, of bytes written and entries merged
+	budget int // what is left, of bytes written and other work
+	calls  int
 	fault  *yaml.Node // where an error was found
 }
 
@@ -58,7 +59,7 @@ func (w *jsonWriter) value(node *yaml.Node, depth int) error {
 	switch node = resolved(node); node.Kind {
 	case yaml.MappingNode:
 		w.json = append(w.json, '{')
-		if err := w.members(node, map[string]*yaml.Node{}, depth); err != nil {
+		if err := w.members(node, map[string]int{}, depth); err != nil {
 			return err
 		}
 		w.json = append(w.json, '}')
@@ -80,15 +81,18 @@ func (w *jsonWriter) value(node *yaml.Node, depth int) error {
 }
 
 // members writes the entries of a mapping, then those that it merges in with "<<". The first value of
-// a key wins; written says which mapping gave it.
-func (w *jsonWriter) members(mapping *yaml.Node, written map[string]*yaml.Node, depth int) error {
-	w.budget -= len(mapping.Content) + 1
+// a key wins; written says which call gave it.
+func (w *jsonWriter) members(mapping *yaml.Node, written map[string]int, depth int) error {
+	w.budget--
+	w.calls++
+	call := w.calls
 	if err := w.check(depth); err != nil {
 		return err
 	}
 	var merged []*yaml.Node
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key, value := resolved(mapping.Content[i]), mapping.Content[i+1]
+		w.budget -= 1 + len(key.Value)/8
 		from, repeated := written[key.Value]
 		switch {
 		case key.Kind != yaml.ScalarNode:
@@ -97,13 +101,13 @@ func (w *jsonWriter) members(mapping *yaml.Node, written map[string]*yaml.Node, 
 			merged = append(merged, resolved(value).Content...)
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
-		case repeated && from == mapping:
-			return w.fail(key, fmt.Errorf("the key %q is repeated; has indentation or a \"---\" been lost?", key.Value))
+		case repeated && from == call:
+			return w.fail(key, repeatedKey(key))
 		case !repeated:
 			if len(written) > 0 {
 				w.json = append(w.json, ',')
 			}
-			written[key.Value] = mapping
+			written[key.Value] = call
 			w.text(key.Value)
 			w.json = append(w.json, ':')
 			if i > 0 && isEmpty(mapping.Content[i-1]) {
@@ -123,6 +127,10 @@ func (w *jsonWriter) members(mapping *yaml.Node, written map[string]*yaml.Node, 
 		}
 	}
 	return nil
+}
+
+func repeatedKey(key *yaml.Node) error {
+	return fmt.Errorf(`the key %q is repeated; has indentation or a "---" been lost?`, key.Value)
 }
 
 func isEmpty(node *yaml.Node) bool { return node.Tag == "!!null" && node.Value == "" }
@@ -147,6 +155,7 @@ func (w *jsonWriter) scalar(node *yaml.Node) error {
 	case short && slices.Contains(falseWords, node.Value):
 		w.json = append(w.json, "false"...)
 	case tag == "!!bool" || tag == "!!int" || tag == "!!float":
+		w.budget -= len(node.Value)
 		var value any
 		if err := node.Decode(&value); err != nil {
 			return w.fail(node, err)
