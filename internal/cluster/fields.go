@@ -19,6 +19,11 @@ type Reading struct {
 	// Brief, if set, is enough for the objects that Idle accepts. Idle looks only at those fields.
 	Brief Fields
 	Idle  func(runtime.Object) bool
+
+	// If an object's Shared fields equal those of a sibling that is already converted, its Own fields are
+	// enough: ConvertSibling then returns what Convert would, or false. It keeps nothing of in but strings.
+	Shared, Own    Fields
+	ConvertSibling func(in runtime.Object, sibling Object) (Object, bool)
 }
 
 // Reading returns what Convert looks at. For the small and rare kinds that is everything.
@@ -32,16 +37,26 @@ func whole(names ...string) Fields {
 	return fields
 }
 
+// with returns the union of two trees.
 func (f Fields) with(more Fields) Fields {
+	if f == nil || more == nil {
+		return nil
+	}
 	merged := maps.Clone(f)
-	maps.Copy(merged, more)
+	for name, inner := range more {
+		if present, ok := f[name]; ok {
+			inner = present.with(inner)
+		}
+		merged[name] = inner
+	}
 	return merged
 }
 
 var (
 	namedFields    = whole("name", "namespace")
 	labelledFields = namedFields.with(whole("labels"))
-	ownedFields    = namedFields.with(Fields{"ownerReferences": whole("apiVersion", "kind", "name", "controller")})
+	ownerFields    = whole("apiVersion", "kind", "name", "controller")
+	ownedFields    = namedFields.with(Fields{"ownerReferences": ownerFields})
 	ignoredFields  = ownedFields.with(Fields{"annotations": whole(IgnoreAnnotation)})
 	workloadFields = Fields{"metadata": ignoredFields.with(whole("generation", "deletionTimestamp")), "spec": nil, "status": nil}
 
@@ -49,25 +64,40 @@ var (
 		"ports":     whole("hostPort", "containerPort", "protocol", "hostIP"),
 		"lifecycle": {"preStop": whole("exec", "sleep")},
 	})
-	containerStatusFields = whole("name", "restartCount", "allocatedResources", "resources")
+	resizeFields = whole("name", "allocatedResources", "resources")
 
-	podFields = Fields{
-		"metadata": ownedFields.with(whole("uid", "labels", "creationTimestamp", "deletionTimestamp")).with(Fields{
-			"annotations": whole(limitRangerAnnotation, v1.MirrorPodAnnotationKey, v1.PodDeletionCost),
-		}),
+	// What a pod's namespace, labels, owner and Spec are made from, but for what convertSibling checks.
+	sharedPodFields = Fields{
+		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields, "annotations": whole(limitRangerAnnotation)},
 		"spec": whole(
-			"nodeName", "resources", "overhead", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints",
+			"resources", "overhead", "nodeSelector", "tolerations", "topologySpreadConstraints",
 			"priorityClassName", "priority", "preemptionPolicy", "runtimeClassName", "schedulerName", "schedulingGates",
 			"resourceClaims", "hostNetwork", "activeDeadlineSeconds", "terminationGracePeriodSeconds",
 		).with(Fields{
+			"affinity":       whole("podAffinity", "podAntiAffinity"),
 			"initContainers": containerFields,
 			"containers":     containerFields,
-			"volumes":        whole("name", "persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
+			"volumes":        whole("ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
 		}),
-		"status": whole("phase", "nominatedNodeName", "startTime", "allocatedResources", "resources").with(Fields{
+		"status": whole("allocatedResources", "resources").with(Fields{
+			"conditions":            whole("type", "reason"),
+			"initContainerStatuses": resizeFields,
+			"containerStatuses":     resizeFields,
+		}),
+	}
+	ownPodFields = Fields{
+		"metadata": whole("name", "uid", "creationTimestamp", "deletionTimestamp").with(Fields{
+			"annotations": whole(v1.MirrorPodAnnotationKey, v1.PodDeletionCost),
+		}),
+		"spec": {
+			"nodeName": nil,
+			"affinity": {"nodeAffinity": whole("requiredDuringSchedulingIgnoredDuringExecution")},
+			"volumes":  whole("name", "persistentVolumeClaim", "ephemeral"),
+		},
+		"status": whole("phase", "nominatedNodeName", "startTime").with(Fields{
 			"conditions":            whole("type", "status", "reason", "lastTransitionTime"),
-			"initContainerStatuses": containerStatusFields,
-			"containerStatuses":     containerStatusFields,
+			"initContainerStatuses": whole("name", "restartCount"),
+			"containerStatuses":     whole("restartCount"),
 		}),
 	}
 
@@ -81,7 +111,15 @@ var (
 
 // Templates are hashed, so they are read whole.
 var readings = map[Source]Reading{
-	Pods: {Fields: podFields},
+	Pods: {
+		Fields: sharedPodFields.with(ownPodFields),
+		Shared: sharedPodFields,
+		Own:    ownPodFields,
+		ConvertSibling: func(in runtime.Object, sibling Object) (Object, bool) {
+			pod := convertSibling(in.(*v1.Pod), sibling.(*Pod))
+			return pod, pod != nil
+		},
+	},
 	Nodes: {Fields: Fields{
 		"metadata": labelledFields,
 		"spec":     whole("providerID", "unschedulable", "taints"),

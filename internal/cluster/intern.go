@@ -3,17 +3,28 @@ package cluster
 import (
 	"hash/maphash"
 	"runtime"
+	"strings"
 	"sync"
-	"unique"
+	"sync/atomic"
 	"weak"
 )
 
-// intern lets the many objects that repeat a string share its bytes.
+// recentStrings is a cache of fixed size. A collision only costs a copy that could have been shared.
+var recentStrings [1 << 15]atomic.Pointer[string]
+
+// intern lets the many objects that repeat a string share its bytes. The unique package would forget
+// a string at each collection unless its handle were kept too.
 func intern[S ~string](s S) S {
 	if s == "" {
 		return ""
 	}
-	return S(unique.Make(string(s)).Value())
+	slot := &recentStrings[maphash.String(digestSeeds[0], string(s))%uint64(len(recentStrings))]
+	if known := slot.Load(); known != nil && *known == string(s) {
+		return S(*known)
+	}
+	own := strings.Clone(string(s)) // s may be part of something larger
+	slot.Store(&own)
+	return S(own)
 }
 
 // digest stands for some bytes within this process. At 128 bits a collision is not a practical concern.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -55,11 +56,31 @@ func (p *Pod) Leaving(now time.Time) bool {
 }
 
 func convertPod(in *v1.Pod) *Pod {
+	owner := ownerOf(&in.ObjectMeta)
+	return convertOwnFields(in, &Pod{Key: keyOf(&in.ObjectMeta), Labels: LabelsOf(in.Labels), Owner: owner, Spec: specOf(trimPod(in, owner))})
+}
+
+// convertSibling is convertPod for a pod whose sharedPodFields equal its sibling's. It returns nil if
+// their shapes may differ even so.
+func convertSibling(in *v1.Pod, sibling *Pod) *Pod {
+	var nodeAffinity *v1.NodeSelector
+	if a := in.Spec.Affinity; a != nil && a.NodeAffinity != nil && sibling.Owner.GroupKind != DaemonSet {
+		nodeAffinity = a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if (in.Spec.NodeName == "") != (sibling.Node == "") || !reflect.DeepEqual(nodeAffinity, sibling.Spec.NodeAffinity) {
+		return nil
+	}
+	return convertOwnFields(in, sibling)
+}
+
+// convertOwnFields reads ownPodFields, and takes the rest from like.
+func convertOwnFields(in *v1.Pod, like *Pod) *Pod {
 	pod := &Pod{
-		Key:           keyOf(&in.ObjectMeta),
+		Key:           Key{like.Namespace, in.Name},
 		UID:           string(in.UID),
-		Labels:        LabelsOf(in.Labels),
-		Owner:         ownerOf(&in.ObjectMeta),
+		Labels:        like.Labels,
+		Owner:         like.Owner,
+		Spec:          like.Spec,
 		Claims:        claimsOf(in.Spec.Volumes),
 		Node:          intern(in.Spec.NodeName),
 		NominatedNode: in.Status.NominatedNodeName,
@@ -68,7 +89,6 @@ func convertPod(in *v1.Pod) *Pod {
 		Started:       timeOf(in.Status.StartTime),
 		Deleted:       timeOf(in.DeletionTimestamp),
 	}
-	pod.Spec = specOf(trimPod(in, pod.Owner))
 	_, pod.Mirror = in.Annotations[v1.MirrorPodAnnotationKey]
 	if cost, ok := in.Annotations[v1.PodDeletionCost]; ok {
 		if parsed, err := strconv.ParseInt(cost, 10, 32); err == nil {

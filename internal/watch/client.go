@@ -44,6 +44,8 @@ func newClient(config *rest.Config) (*client, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = cmp.Or(config.UserAgent, "kube-headroom")
 	config.Timeout = 0 // it would cut watches short
+	// HTTP/2 would pass every event between goroutines, and let one dead connection stall every source.
+	config.NextProtos = []string{"http/1.1"}
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("address of the API server: %w", err)
@@ -65,6 +67,7 @@ type request struct {
 // response is the body of a successful request.
 type response struct {
 	protobuf bool
+	bulk     bool // throughput matters, and delay does not
 	body     io.ReadCloser
 	ctx      context.Context //nolint:containedctx // Read has no other way to learn why it was cut off.
 	cancel   context.CancelCauseFunc
@@ -109,7 +112,12 @@ func (c *client) get(ctx context.Context, r request) (*response, error) {
 
 func (r *response) Read(p []byte) (int, error) {
 	r.silence.Reset(r.patience)
+	asked := time.Now()
 	n, err := r.body.Read(p)
+	if r.bulk && time.Since(asked) > caughtUp {
+		// Waking up for each object costs more than decoding it, so let some gather.
+		time.Sleep(gatherPause)
+	}
 	if err != nil {
 		err = cmp.Or(context.Cause(r.ctx), err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -56,52 +57,103 @@ func (e encoded) resourceVersion() (string, error) {
 	return meta.ResourceVersion, err
 }
 
-// decoder turns the encoded objects of one kind into their small form. It is not safe for concurrent use.
+// decoder turns the encoded objects of one kind into their small form, decoding as little as the kind's
+// cluster.Reading allows. It is not safe for concurrent use.
 type decoder struct {
-	kind        *cluster.Kind
-	full, brief mask
-	idle        func(runtime.Object) bool
-	pruned      []byte
+	kind                     *cluster.Kind
+	reading                  cluster.Reading
+	full, brief, shared, own mask
+	pruned                   []byte
+
+	// Lists come in order of name, so the pods of a workload follow each other.
+	sibling       cluster.Object
+	siblingShared []byte
+	scratch       runtime.Object
 }
 
 func newDecoder(kind *cluster.Kind) *decoder {
-	t, reading := reflect.TypeOf(kind.New()), kind.Reading()
-	return &decoder{kind: kind, full: maskOf(t, reading.Fields), brief: maskOf(t, reading.Brief), idle: reading.Idle}
+	t, r := reflect.TypeOf(kind.New()), kind.Reading()
+	return &decoder{
+		kind: kind, reading: r, scratch: kind.New(),
+		full: maskOf(t, r.Fields), brief: maskOf(t, r.Brief), shared: maskOf(t, r.Shared), own: maskOf(t, r.Own),
+	}
 }
 
-func (d *decoder) decode(in encoded) (cluster.Object, error) {
-	object, err := d.unmarshal(in)
+func (d *decoder) decode(in encoded) (object cluster.Object, err error) {
+	switch {
+	case !in.protobuf:
+		full := d.kind.New()
+		if err = kubejson.Unmarshal(in.data, full); err == nil {
+			object = d.kind.Convert(full)
+		}
+	case d.shared != nil:
+		object, err = d.decodeSibling(in.data)
+	case d.brief != nil:
+		object, err = d.decodeBrief(in.data)
+	default:
+		object, err = d.decodeFull(in.data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("decoding a %s: %w", d.kind.Kind, err)
 	}
-	return d.kind.Convert(object), nil
+	return object, nil
 }
 
-func (d *decoder) unmarshal(in encoded) (runtime.Object, error) {
-	if !in.protobuf {
-		object := d.kind.New()
-		return object, kubejson.Unmarshal(in.data, object)
+func (d *decoder) decodeFull(message []byte) (cluster.Object, error) {
+	in := d.kind.New()
+	if err := d.unmarshal(message, d.full, in); err != nil {
+		return nil, err
 	}
-	if d.brief != nil {
-		if object, err := d.unmarshalPruned(in.data, d.brief); err != nil || d.idle(object) {
-			return object, err
+	return d.kind.Convert(in), nil
+}
+
+func (d *decoder) decodeBrief(message []byte) (cluster.Object, error) {
+	in := d.kind.New()
+	if err := d.unmarshal(message, d.brief, in); err != nil || !d.reading.Idle(in) {
+		return d.decodeFull(message)
+	}
+	return d.kind.Convert(in), nil
+}
+
+func (d *decoder) decodeSibling(message []byte) (_ cluster.Object, err error) {
+	if d.pruned, err = d.shared.prune(d.pruned[:0], message); err != nil {
+		return nil, err
+	}
+	if d.sibling == nil || !bytes.Equal(d.pruned, d.siblingShared) {
+		d.siblingShared, d.pruned = d.pruned, d.siblingShared
+	} else if empty(d.scratch); d.unmarshal(message, d.own, d.scratch) == nil {
+		if object, ok := d.reading.ConvertSibling(d.scratch, d.sibling); ok {
+			return object, nil
 		}
 	}
-	return d.unmarshalPruned(in.data, d.full)
+	d.sibling, err = d.decodeFull(message)
+	return d.sibling, err
 }
 
-func (d *decoder) unmarshalPruned(message []byte, m mask) (runtime.Object, error) {
-	object := d.kind.New()
-	target, ok := object.(interface{ Unmarshal(data []byte) error })
+// empty clears an object for the next Unmarshal. A pod keeps the room of its lists, which is most of
+// what decoding it would allocate.
+func empty(object runtime.Object) {
+	pod, ok := object.(*v1.Pod)
 	if !ok {
-		return nil, fmt.Errorf("%w: this kind has only JSON", errMalformed)
+		reflect.ValueOf(object).Elem().SetZero()
+		return
+	}
+	volumes, status := pod.Spec.Volumes, pod.Status
+	*pod = v1.Pod{}
+	pod.Spec.Volumes, pod.Status.Conditions = volumes[:0], status.Conditions[:0]
+	pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses = status.InitContainerStatuses[:0], status.ContainerStatuses[:0]
+}
+
+func (d *decoder) unmarshal(message []byte, m mask, into runtime.Object) (err error) {
+	target, ok := into.(interface{ Unmarshal(data []byte) error })
+	if !ok {
+		return fmt.Errorf("%w: this kind has only JSON", errMalformed)
 	}
 	if m != nil {
-		var err error
 		if d.pruned, err = m.prune(d.pruned[:0], message); err != nil {
-			return nil, err
+			return err
 		}
 		message = d.pruned
 	}
-	return object, target.Unmarshal(message)
+	return target.Unmarshal(message)
 }

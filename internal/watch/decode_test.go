@@ -2,6 +2,7 @@ package watch
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"reflect"
 	"testing"
 
@@ -96,12 +97,54 @@ func TestPrunedAndFullDecodingConvertEqually(t *testing.T) {
 	}
 }
 
+// Each pod differs from the one before in one random part, which the decoder must not take from its sibling.
+func TestSiblingsConvertEqually(t *testing.T) {
+	kind, reused := cluster.KindOf(cluster.Pods), 0
+	d := newDecoder(kind)
+	for seed := range int64(150) {
+		random, fill, pod := rand.New(rand.NewPCG(uint64(seed), 0)), filler(seed), &v1.Pod{}
+		fill.Fill(pod)
+		for step := range 60 {
+			fill.Fill(randomPart(random, reflect.ValueOf(pod).Elem(), 2+random.IntN(5)).Addr().Interface())
+			message, full, sibling := must(pod.Marshal()), &v1.Pod{}, d.sibling
+			if err := full.Unmarshal(message); err != nil {
+				t.Fatal(err)
+			}
+			if got, want := must(d.decode(encoded{message, true})), kind.Convert(full); !reflect.DeepEqual(got, want) {
+				t.Fatalf("seed %d, step %d:\n%s", seed, step, diff.Diff(want, got))
+			}
+			if d.sibling == sibling {
+				reused++
+			}
+		}
+	}
+	if reused < 1000 {
+		t.Errorf("only %d pods were converted as siblings", reused)
+	}
+}
+
+// randomPart walks down at most depth fields.
+func randomPart(random *rand.Rand, v reflect.Value, depth int) reflect.Value {
+	switch {
+	case depth == 0:
+	case v.Kind() == reflect.Pointer && !v.IsNil():
+		return randomPart(random, v.Elem(), depth)
+	case v.Kind() == reflect.Slice && v.Len() > 0:
+		return randomPart(random, v.Index(random.IntN(v.Len())), depth)
+	case v.Kind() == reflect.Struct && v.NumField() > 0 && v.Type() != reflect.TypeFor[resource.Quantity]():
+		if field := v.Field(random.IntN(v.NumField())); field.CanSet() {
+			return randomPart(random, field, depth-1)
+		}
+	}
+	return v
+}
+
 func TestPruningDropsWhatIsNotRead(t *testing.T) {
 	pod := testPod("a", "1")
 	pod.Annotations = map[string]string{v1.LastAppliedConfigAnnotation: "{}", v1.PodDeletionCost: "1"}
 	pod.Spec.Containers[0].Env = []v1.EnvVar{{Name: "PASSWORD", Value: "secret"}}
-	got := must(newDecoder(cluster.KindOf(cluster.Pods)).unmarshal(encoded{must(pod.Marshal()), true})).(*v1.Pod)
-	if len(got.Annotations) != 1 || got.Spec.Containers[0].Env != nil || got.Spec.Containers[0].Name != "app" {
+	d, got := newDecoder(cluster.KindOf(cluster.Pods)), &v1.Pod{}
+	if err := d.unmarshal(must(pod.Marshal()), d.full, got); err != nil || len(got.Annotations) != 1 || got.Spec.Containers[0].Env != nil || got.Spec.Containers[0].Name != "app" {
 		t.Errorf("decoded %s", must(json.Marshal(got)))
 	}
 }

@@ -18,6 +18,9 @@ const (
 	listPatience  = 65 * time.Second // the server gives up on a page after a minute
 	silenceLimit  = 75 * time.Second // a source that is not confirmed for this long is down
 
+	caughtUp    = 50 * time.Microsecond // a read that takes longer had to wait for the server
+	gatherPause = 2 * time.Millisecond
+
 	firstRetry = 500 * time.Millisecond
 	lastRetry  = 15 * time.Second
 

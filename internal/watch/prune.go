@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -69,62 +68,64 @@ func (m *mask) add(t reflect.Type, name string, inner cluster.Fields) bool {
 }
 
 // prune appends to out the fields of message that the mask keeps.
-func (m mask) prune(out, message []byte) ([]byte, error) {
+func (m mask) prune(out, message []byte) (_ []byte, err error) {
 	for len(message) > 0 {
-		number, value, size := nextField(message)
-		if size < 0 {
+		// Most fields are short strings, and this is the hottest code at start-up.
+		number, start, end := int(message[0]>>3), 2, 0
+		if len(message) > 1 && message[0]&0x87 == byte(protowire.BytesType) && message[1] < 0x80 {
+			end = start + int(message[1])
+		} else {
+			number, start, end = nextField(message)
+		}
+		if end <= 0 || end > len(message) {
 			return out, errMalformed
 		}
-		field := message[:size]
-		message = message[size:]
+		field := message[:end]
+		message = message[end:]
 		if number >= len(m) || !m[number].keep {
 			continue
 		}
 		switch rule := &m[number]; {
-		case rule.inner != nil && value != nil:
-			// The pruned value is no longer than the original, so its length fits in as many bytes.
-			out = append(out, field[:size-len(value)]...)
-			start := len(out)
-			var err error
-			if out, err = rule.inner.prune(out, value); err != nil {
+		case rule.inner != nil && start < end:
+			if out, err = rule.inner.pruneNested(out, number, field[start:]); err != nil {
 				return out, err
 			}
-			_, _, tagSize := protowire.ConsumeTag(field)
-			putPaddedVarint(out[start-(size-len(value)-tagSize):start], len(out)-start)
-		case rule.keys == nil || slices.Contains(rule.keys, string(fieldAt(value, 1))):
+		case rule.keys == nil || slices.Contains(rule.keys, string(fieldAt(field[start:], 1))):
 			out = append(out, field...)
 		}
 	}
 	return out, nil
 }
 
-// putPaddedVarint fills all of room with n. Protobuf allows a varint to be longer than it need be.
-func putPaddedVarint(room []byte, n int) {
-	for i := range room {
-		room[i] = byte(n&0x7f) | 0x80
-		n >>= 7
-	}
-	room[len(room)-1] &^= 0x80
+// pruneNested writes the length after the value, into room kept for it. Protobuf allows a varint to be
+// longer than it need be, and four bytes hold maxObjectBytes several times over.
+func (m mask) pruneNested(out []byte, number int, value []byte) ([]byte, error) {
+	out = append(protowire.AppendTag(out, protowire.Number(number), protowire.BytesType), 0, 0, 0, 0)
+	start := len(out)
+	out, err := m.prune(out, value)
+	n := len(out) - start
+	out[start-4], out[start-3], out[start-2], out[start-1] = byte(n)|0x80, byte(n>>7)|0x80, byte(n>>14)|0x80, byte(n>>21)
+	return out, err
 }
 
-// nextField returns the number and size of a message's first field, and its value if that is a string
-// or a message. The size is negative if the field is malformed.
-func nextField(message []byte) (number int, value []byte, size int) {
-	// Nearly every field has a one-byte tag and a length, and this is the hottest code at start-up.
-	if tag := message[0]; tag < 0x80 && protowire.Type(tag&7) == protowire.BytesType {
-		length, n := binary.Uvarint(message[1:])
-		if n <= 0 || length > uint64(len(message)-1-n) { //nolint:gosec // n bytes were just read from message.
-			return 0, nil, -1
-		}
-		size = 1 + n + int(length) //nolint:gosec // It is at most len(message).
-		return int(tag >> 3), message[1+n : size], size
+// nextField returns the number of a message's first field, and where its value starts and ends. Only a
+// string or a message has a value here. The end is negative if the field is malformed.
+func nextField(message []byte) (number, start, end int) {
+	field, wireType, start := protowire.ConsumeTag(message)
+	if start < 0 {
+		return 0, 0, -1
 	}
-	field, wireType, size := protowire.ConsumeField(message)
-	if size > 0 && wireType == protowire.BytesType {
-		_, _, tagSize := protowire.ConsumeTag(message)
-		value, _ = protowire.ConsumeBytes(message[tagSize:])
+	var value []byte
+	var size int
+	if wireType == protowire.BytesType {
+		value, size = protowire.ConsumeBytes(message[start:])
+	} else {
+		size = protowire.ConsumeFieldValue(field, wireType, message[start:])
 	}
-	return int(field), value, size
+	if size < 0 {
+		return 0, 0, -1
+	}
+	return int(field), start + size - len(value), start + size
 }
 
 // fieldAt follows field numbers down through nested messages. It returns nil if one is missing.
@@ -133,14 +134,14 @@ func fieldAt(message []byte, path ...int) []byte {
 		if len(message) == 0 {
 			return nil
 		}
-		number, value, size := nextField(message)
+		number, start, end := nextField(message)
 		switch {
-		case size < 0:
+		case end < 0:
 			return nil
 		case number == path[0]:
-			message, path = value, path[1:]
+			message, path = message[start:end], path[1:]
 		default:
-			message = message[size:]
+			message = message[end:]
 		}
 	}
 	return message
