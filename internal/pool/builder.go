@@ -23,7 +23,8 @@ type builder struct {
 	inherited map[string]string // the labels on all its nodes, traits aside
 	disk      int64             // its nodes' ephemeral storage; 0 if not known
 
-	plans map[string][][]*candidate // by placement
+	options    map[string][]*option    // by placement
+	candidates map[string][]*candidate // by the traits and special resources that a pod asks for
 }
 
 func (s *Set) newBuilder(nodePool *cluster.NodePool, nodeIDs []int) *builder {
@@ -34,7 +35,10 @@ func (s *Set) newBuilder(nodePool *cluster.NodePool, nodeIDs []int) *builder {
 	if nodePool.ClassGroup == "eks.amazonaws.com" { // EKS Auto Mode
 		requirements = append(requirements, oneOf("eks.amazonaws.com/compute-type", "auto"))
 	}
-	b := &builder{set: s, nodePool: nodePool, required: constraints{}.with(requirements...), plans: map[string][][]*candidate{}}
+	b := &builder{
+		set: s, nodePool: nodePool, required: constraints{}.with(requirements...),
+		options: map[string][]*option{}, candidates: map[string][]*candidate{},
+	}
 	if len(nodeIDs) == 0 {
 		return b
 	}
@@ -49,30 +53,35 @@ func (s *Set) newBuilder(nodePool *cluster.NodePool, nodeIDs []int) *builder {
 	return b
 }
 
-// candidate is a machine that suits both the NodePool and one way of satisfying a pod's selectors.
+// candidate is a machine that the NodePool, its limits and a pod all allow.
 type candidate struct {
 	machine
-	most   int // how many the limits allow
-	layout *layout
-	nodes  []*cluster.Node // made on first use
+	most int // how many the limits allow
 }
 
-// offer picks, for each way of satisfying the pod's selectors, one size of node. Sizes draw on the same
-// limits, so only with one size is the count exact.
+// option is one way of satisfying a pod's selectors that the NodePool can serve.
+type option struct {
+	*layout
+	candidates []*candidate
+	nodes      map[*candidate][]*cluster.Node // made on first use
+}
+
+// offer picks one size of node for each option. Sizes draw on the same limits, so only with one size
+// is the count exact.
 func (b *builder) offer(q *question) Offer {
 	if !q.tolerates(b.nodePool.Taints) {
 		return Offer{}
 	}
-	plan, ok := b.plans[q.placement()]
+	options, ok := b.options[q.placement()]
 	if !ok {
-		plan = b.plan(q)
-		b.plans[q.placement()] = plan
+		options = b.optionsFor(q)
+		b.options[q.placement()] = options
 	}
 	for _, sure := range []bool{true, false} {
 		offer := Offer{Max: Unlimited, Sure: sure}
-		for _, candidates := range plan {
-			if c := b.choose(candidates, q, sure); c != nil && len(offer.Nodes) < mostAlternatives {
-				offer.Nodes, offer.Max = append(offer.Nodes, c.nodes...), min(offer.Max, c.most)
+		for _, o := range options {
+			if c := b.choose(o, q, sure); c != nil && len(offer.Nodes) < mostAlternatives {
+				offer.Nodes, offer.Max = append(offer.Nodes, o.nodes[c]...), min(offer.Max, c.most)
 			}
 		}
 		if offer.Nodes != nil {
@@ -83,7 +92,7 @@ func (b *builder) offer(q *question) Offer {
 }
 
 // choose returns the first candidate that holds nearly as many of the pods, within the limits, as any does.
-func (b *builder) choose(candidates []*candidate, q *question, sure bool) *candidate {
+func (b *builder) choose(o *option, q *question, sure bool) *candidate {
 	const plenty = 1000 // pods; beyond it the limits do not matter
 	onePerNode := slices.Contains(q.TopologyKeys, v1.LabelHostname)
 	total := func(c *candidate, perNode int64) int64 {
@@ -94,14 +103,14 @@ func (b *builder) choose(candidates []*candidate, q *question, sure bool) *candi
 	}
 	var best *candidate
 	var toBeat int64
-	for _, c := range candidates {
-		if c.sure != sure || total(c, q.podsIn(c.allocatable, nil)) <= toBeat {
+	for _, c := range o.candidates {
+		if (c.sure && o.sure) != sure || total(c, q.podsIn(c.allocatable, nil)) <= toBeat {
 			continue
 		}
-		if c.nodes == nil {
-			c.nodes = b.nodesOf(c)
+		if o.nodes[c] == nil {
+			o.nodes[c] = b.nodesOf(&c.machine, o.layout)
 		}
-		if pods := total(c, q.podsOn(c.nodes[0])); pods > toBeat {
+		if pods := total(c, q.podsOn(o.nodes[c][0])); pods > toBeat {
 			if best, toBeat = c, pods+pods/10; toBeat >= plenty {
 				break
 			}
@@ -110,42 +119,48 @@ func (b *builder) choose(candidates []*candidate, q *question, sure bool) *candi
 	return best
 }
 
-// plan lists the candidates for each way of satisfying a pod's selectors that has any: the machines that
-// have been seen first, and otherwise the smallest.
-func (b *builder) plan(q *question) [][]*candidate {
-	var plan [][]*candidate
+func (b *builder) optionsFor(q *question) []*option {
+	var options []*option
 	for _, asked := range q.alternatives() {
 		l := b.layOut(asked, q.TopologyKeys)
 		if l == nil {
 			continue
 		}
-		var candidates []*candidate
-		for i, m := range slices.Concat(b.machines, catalogue(l.traits, b.set.survey().types)) {
-			suits, surely := l.suits(&m, i < len(b.machines))
-			if !suits {
-				continue
-			}
-			m = m.equipped(q.Requests, b.disk)
-			m.sure = m.sure && surely && l.sure
-			if most := b.mostOf(&m); most > 0 {
-				candidates = append(candidates, &candidate{machine: m, most: most, layout: l})
-			}
+		key := string(q.appendSpecial(fmt.Append(nil, l.asked)))
+		candidates, ok := b.candidates[key]
+		if !ok {
+			candidates = b.candidatesFor(l, q.Requests)
+			b.candidates[key] = candidates
 		}
-		slices.SortStableFunc(candidates, func(x, y *candidate) int {
-			return cmp.Or(cmp.Compare(x.rank(), y.rank()), cmp.Compare(x.capacity.Get(v1.ResourceCPU), y.capacity.Get(v1.ResourceCPU)))
-		})
 		if candidates != nil {
-			plan = append(plan, candidates)
+			options = append(options, &option{l, candidates, map[*candidate][]*cluster.Node{}})
 		}
 	}
-	return plan
+	return options
 }
 
-func (c *candidate) rank() int {
-	if c.seen != nil {
-		return 0
+// candidatesFor lists the machines with a layout's traits: those that have been seen, then the rest from the smallest.
+func (b *builder) candidatesFor(l *layout, requests cluster.Resources) []*candidate {
+	var seen, estimated []*candidate
+	for i, m := range slices.Concat(b.machines, catalogue(l.traits, b.set.survey().types)) {
+		suits, surely := l.suits(&m, i < len(b.machines))
+		if !suits {
+			continue
+		}
+		c := &candidate{machine: m.equipped(requests, b.disk)}
+		c.sure = c.sure && surely
+		switch c.most = b.mostOf(&c.machine); {
+		case c.most == 0:
+		case c.seen != nil:
+			seen = append(seen, c)
+		default:
+			estimated = append(estimated, c)
+		}
 	}
-	return 1
+	slices.SortStableFunc(estimated, func(x, y *candidate) int {
+		return cmp.Compare(x.capacity.Get(v1.ResourceCPU), y.capacity.Get(v1.ResourceCPU))
+	})
+	return append(seen, estimated...)
 }
 
 // mostOf counts the machines that fit under the limits. Karpenter launches none while any limit is exceeded.
@@ -173,13 +188,13 @@ type inventedKey struct {
 	size     string
 }
 
-func (b *builder) nodesOf(c *candidate) []*cluster.Node {
+func (b *builder) nodesOf(m *machine, l *layout) []*cluster.Node {
 	var nodes []*cluster.Node
-	size := fmt.Sprint(c.allocatable, c.capacity)
-	for _, labels := range c.layout.labelsOf(&c.machine) {
+	size := fmt.Sprint(m.allocatable, m.capacity)
+	for _, labels := range l.labelsOf(m) {
 		key := inventedKey{b.nodePool, labels, size}
 		if b.set.invented[key] == nil {
-			b.set.invented[key] = &cluster.Node{Labels: labels, Taints: b.nodePool.Taints, Allocatable: c.allocatable, Capacity: c.capacity}
+			b.set.invented[key] = &cluster.Node{Labels: labels, Taints: b.nodePool.Taints, Allocatable: m.allocatable, Capacity: m.capacity}
 		}
 		nodes = append(nodes, b.set.invented[key])
 	}

@@ -116,7 +116,7 @@ func stateOf(nodePool *cluster.NodePool, b *builder) (State, string) {
 		return Fixed, "is being deleted"
 	case nodePool.Ready == metav1.ConditionFalse:
 		return AtLimit, "is not ready"
-	case len(b.plan(&question{})) == 0:
+	case len(b.optionsFor(&question{})) == 0:
 		return AtLimit, useOf(nodePool, b.left) + ", and no machine that it allows fits in what is left"
 	case nodePool.Ready == metav1.ConditionUnknown:
 		return Unknown, "is not known to be ready"

@@ -21,7 +21,7 @@ var providerLabels = []string{
 type layout struct {
 	wanted constraints          // by both
 	traits map[trait]constraint // the part of wanted that falls on the machine
-	asked  map[trait]bool       // the traits that the pod itself asks about
+	asked  map[trait]constraint // the part of traits that is the pod's own
 	places []map[string]string  // the other labels: one set for each zone or other domain
 	spelt  []string             // aliases that the pod or the present nodes use
 	sure   bool
@@ -29,12 +29,12 @@ type layout struct {
 
 // layOut chooses the labels of new nodes, or returns nil if the pod and the NodePool cannot agree.
 func (b *builder) layOut(asked constraints, topologyKeys []string) *layout {
-	if slices.ContainsFunc(slices.Collect(maps.Keys(asked)), func(key string) bool { return b.pinsToNode(key, asked[key]) }) {
+	if b.refuses(asked) {
 		return nil
 	}
 	l := &layout{
 		wanted: b.required.with(slices.Concat(slices.Collect(maps.Values(asked))...)...),
-		traits: map[trait]constraint{}, asked: map[trait]bool{}, places: []map[string]string{{}}, sure: true,
+		traits: map[trait]constraint{}, asked: map[trait]constraint{}, places: []map[string]string{{}}, sure: true,
 	}
 	l.spelt = slices.Concat(topologyKeys, slices.Collect(maps.Keys(b.inherited)))
 	for _, c := range l.wanted {
@@ -51,7 +51,10 @@ func (b *builder) layOut(asked constraints, topologyKeys []string) *layout {
 	for _, key := range slices.Compact(keys) {
 		c := l.wanted[key]
 		if t := traitOf(key); t != "" {
-			l.traits[t], l.asked[t] = append(l.traits[t], c...), l.asked[t] || asked[key] != nil
+			l.traits[t] = append(l.traits[t], c...)
+			if asked[key] != nil {
+				l.asked[t] = append(l.asked[t], asked[key]...)
+			}
 			continue
 		}
 		if key == v1.LabelHostname {
@@ -69,6 +72,22 @@ func (b *builder) layOut(asked constraints, topologyKeys []string) *layout {
 		l.sure = l.sure && (sure || len(values) == 0)
 	}
 	return l
+}
+
+// refuses is the quick answer for the many pods that are meant for somewhere else.
+func (b *builder) refuses(asked constraints) bool {
+	for key, c := range asked {
+		if b.pinsToNode(key, c) {
+			return true
+		}
+		if c.allowsAbsence() || traitOf(key) != "" || key == v1.LabelHostname {
+			continue
+		}
+		if values, _ := b.valuesFor(key, slices.Concat(b.required[key], c), c); len(values) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // pinsToNode reports whether a pod asks for particular machines, as a local volume does.
@@ -152,7 +171,7 @@ func (l *layout) suits(m *machine, running bool) (suits, surely bool) {
 			return false, false
 		case strings.HasPrefix(string(t), "gpu-") && m.traits[traitCategory] != "":
 			return false, false
-		case running && !l.asked[t]:
+		case running && l.asked[t] == nil:
 		case m.seen != nil || !slices.Contains(sizeNeutral, t):
 			surely = false
 		}

@@ -86,13 +86,17 @@ func (q *question) placement() string {
 	for _, topologyKey := range q.TopologyKeys {
 		key = append(append(key, ' '), topologyKey...)
 	}
+	q.key = string(q.appendSpecial(key))
+	return q.key
+}
+
+func (q *question) appendSpecial(key []byte) []byte {
 	for _, a := range q.Requests {
 		if isSpecial(a) {
 			key = strconv.AppendInt(append(append(key, ','), a.Name+"="...), a.Value, 10)
 		}
 	}
-	q.key = string(key)
-	return q.key
+	return key
 }
 
 // alternatives returns the ways in which a node can satisfy the selectors.
