@@ -28,7 +28,7 @@ type outcome struct {
 	held     HoldReason // what keeps it up, should it be no lower than the present count
 }
 
-// proposer works out what a metric proposes at a level. It never proposes less at a higher one.
+// proposer works out what a metric proposes at a level. If it shrinks at one, it shrinks at all below.
 type proposer func(level int64) outcome
 
 // shrinksAt finds the highest level under the goal that proposes fewer than the present replicas.
@@ -55,11 +55,7 @@ func (s *subject) scaler() scaler {
 		if rules == nil || rules.Tolerance == nil {
 			return s.tolerance
 		}
-		// An absurd quantity gives infinity or NaN, and neither can be written as JSON.
-		if t := rules.Tolerance.AsApproximateFloat64(); t >= 0 {
-			return min(t, math.MaxInt32)
-		}
-		return 0
+		return rules.Tolerance.AsApproximateFloat64()
 	}
 	if b := s.hpa.Behavior; b != nil {
 		return scaler{*s.replicas, tolerance(b.ScaleDown), tolerance(b.ScaleUp)}

@@ -88,7 +88,8 @@ func (e *evaluation) newSubject(h *cluster.HPA) *subject {
 func (s *subject) idle() bool { return s.replicas != nil && *s.replicas == 0 }
 
 func (s *subject) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(s.notes, note) {
+	const mostNotes = 20
+	if note := fmt.Sprintf(format, args...); len(s.notes) < mostNotes && !slices.Contains(s.notes, note) {
 		s.notes = append(s.notes, note)
 	}
 }

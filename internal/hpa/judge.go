@@ -122,8 +122,13 @@ func (s *subject) judgeBySamples(m *metric) {
 	}
 	m.Availability, m.Basis = Available, FromSamples
 	level := t.level(t.measured)
-	s.setLevel(m, level, s.perPodProposer(&t))
-	m.setOutcome(t.propose(s.scaler(), level, t.measured.use))
+	scaler := s.scaler()
+	s.setLevel(m, level, func(at int64) outcome {
+		if at == level {
+			return t.propose(scaler, at, t.measured.use)
+		}
+		return t.propose(scaler, at, t.highestUse(at))
+	})
 }
 
 // strictFaults explains a failure in the status of a metric that our samples suffice for. Some versions
@@ -154,7 +159,7 @@ func (s *subject) judgeByStatus(m *metric) {
 	switch {
 	case m.slot.computed:
 		m.Availability, m.Basis = Available, FromStatus
-		if level, ok := m.levelOf(m.slot.current); ok {
+		if level, ok := m.levelOf(m.slot.current); ok && !m.slot.overflowed() {
 			s.setLevel(m, level, s.statusProposer(m))
 		}
 	case m.slot.failed:
@@ -200,7 +205,9 @@ func (s *subject) statusProposer(m *metric) proposer {
 		if !known || t.measured.weight == 0 {
 			t = tally{goal: m.goal, percent: m.isUtilization(), measured: group{pods: pods, weight: int64(pods)}}
 		}
-		return s.perPodProposer(&t)
+		return func(level int64) outcome {
+			return t.propose(scaler, level, mulDiv(level, t.measured.weight, t.scale()))
+		}
 	case m.TargetType == autoscalingv2.ValueMetricType:
 		if known {
 			pods = s.target.count(func(pod *member) bool { return pod.Phase == v1.PodRunning && pod.Ready() })
@@ -214,17 +221,13 @@ func (s *subject) statusProposer(m *metric) proposer {
 	}
 }
 
-func (s *subject) perPodProposer(t *tally) proposer {
-	scaler := s.scaler()
-	return func(level int64) outcome { return t.propose(scaler, level, t.highestUse(level)) }
-}
-
 func (s *subject) setLevel(m *metric, level int64, propose proposer) {
 	m.level, m.Current = level, new(m.value(level))
 	if propose == nil {
 		return
 	}
-	m.setOutcome(propose(level))
+	m.outcome = propose(level)
+	m.Proposal = new(m.outcome.replicas)
 	if *s.replicas <= s.hpa.MinReplicas {
 		return
 	}
@@ -232,5 +235,3 @@ func (s *subject) setLevel(m *metric, level int64, propose proposer) {
 		m.ShrinksAt = new(m.value(threshold))
 	}
 }
-
-func (m *metric) setOutcome(o outcome) { m.outcome, m.Proposal = o, new(o.replicas) }

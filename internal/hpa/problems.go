@@ -84,8 +84,13 @@ func (s *subject) problems(metrics []*metric) []Problem {
 		// A conflict is left out: the controller's next try resolves it.
 		problems = append(problems, *s.scaleFailure("change"))
 	}
+	someWork := slices.ContainsFunc(metrics, func(m *metric) bool { return m.Availability == Available })
 	for _, f := range gather(metrics, func(m *metric) []fault { return m.faults }) {
-		problems = append(problems, f.problem(f.reason, s.advise(f)))
+		problem := f.problem(f.reason, s.advise(f))
+		if someWork {
+			problem.Cause = strings.TrimSuffix(problem.Cause, ".") + "; the other metrics can add replicas, but the HPA will not scale down."
+		}
+		problems = append(problems, problem)
 	}
 	return problems
 }
@@ -135,7 +140,7 @@ func (s *subject) advise(f *finding) Advice {
 		cause = fmt.Sprintf("The entry for %s in spec.metrics lacks a positive target that suits its type, or has an invalid selector", names)
 		fix = "Correct the entry: a resource needs averageUtilization or averageValue, Pods needs averageValue, and Object needs the field that target.type names."
 	default:
-		cause = fmt.Sprintf("The controller could not compute %s, and will not scale down until it can", names)
+		cause = fmt.Sprintf("The controller could not compute %s", names)
 		fix = fmt.Sprintf("Read the cause in the HPA's events: kubectl describe hpa %s -n %s.", s.hpa.Name, s.hpa.Namespace)
 	}
 	if f.message != "" {

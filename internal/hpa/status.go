@@ -1,6 +1,7 @@
 package hpa
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,6 +78,11 @@ type slot struct {
 	computed, failed bool
 	current          autoscalingv2.MetricValueStatus
 	message          string // only the first failure has one, and only when it stops the pass
+}
+
+// overflowed reports whether the controller divided a total by zero pods, which leaves a limit of int64 as the average.
+func (s *slot) overflowed() bool {
+	return s.current.AverageValue != nil && math.Abs(s.current.AverageValue.AsApproximateFloat64()) >= math.MaxInt64/1001
 }
 
 // fillSlots gives each metric its entry of status.currentMetrics.

@@ -21,6 +21,9 @@ type target struct {
 	pods   []member
 	shapes []shape
 	exact  bool // pods is the very list that the controller has
+
+	next    *cluster.Spec // the Planner's NextPod, once planned is set
+	planned bool
 }
 
 // member is one selected pod.
@@ -136,10 +139,11 @@ func (t *target) newest() *cluster.Pod {
 }
 
 func (s *subject) nextPod() *cluster.Spec {
-	if s.planner == nil || s.target.workload == nil {
-		return nil
+	t := s.target
+	if !t.planned && s.planner != nil && t.workload != nil {
+		t.next, t.planned = s.planner.NextPod(t.workload), true
 	}
-	return s.planner.NextPod(s.target.workload)
+	return t.next
 }
 
 // targetProblem says why the controller cannot read the target's scale, or returns nil.
