@@ -37,6 +37,7 @@ const (
 type Case struct {
 	// Name is also the workload's namespace.
 	Name string
+	Seed uint64
 	// Traits say in a few words each what was drawn.
 	Traits []string
 	Nodes  []*corev1.Node

@@ -41,7 +41,7 @@ var rules = []rule{
 // choices that Kubernetes itself leaves to chance.
 func Generate(seed uint64) *Case {
 	c := New(fmt.Sprint("case-", seed))
-	c.rand = rand.New(rand.NewPCG(seed, 0))
+	c.Seed, c.rand = seed, rand.New(rand.NewPCG(seed, 0))
 	zones := oneOf(c, 2, 3, 3)
 	for i := range oneOf(c, 1, 2, 3, 3, 3, 4, 4, 5) {
 		c.Nodes = append(c.Nodes, c.NewNode(fmt.Sprint("n", i), i%zones))

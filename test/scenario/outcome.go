@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,8 @@ type Outcome struct {
 	Finished bool
 	// Ready and Unschedulable count pods of any revision.
 	Ready, Unschedulable int
+	// Refused counts the pods that a Deployment's ReplicaSets want and cannot create.
+	Refused int
 	// Evicted counts the neighbours that the scheduler has preempted since Play began.
 	Evicted int
 	// Complaints are the scheduler's and admission's own words on what is stuck.
@@ -26,7 +29,7 @@ func (o Outcome) String() string {
 	if o.Finished {
 		return fmt.Sprintf("finished with %d evicted", o.Evicted)
 	}
-	return fmt.Sprintf("hung with %d ready, %d unschedulable, %d evicted %q", o.Ready, o.Unschedulable, o.Evicted, o.Complaints)
+	return fmt.Sprintf("hung with %d ready, %d unschedulable, %d refused, %d evicted %q", o.Ready, o.Unschedulable, o.Refused, o.Evicted, o.Complaints)
 }
 
 // Outcome describes the case's workload after Play or Roll.
@@ -38,10 +41,12 @@ func (w *World) Outcome(c *Case) Outcome {
 		}
 		if message := Unschedulable(pod); message != "" {
 			o.Unschedulable++
-			o.Complaints = append(o.Complaints, message)
+			filters, _, _ := strings.Cut(message, "preemption:")
+			o.Complaints = append(o.Complaints, filters)
 		}
 	}
 	for _, set := range w.replicaSets.in(c.Name) {
+		o.Refused += int(*set.Spec.Replicas - set.Status.Replicas)
 		for _, condition := range set.Status.Conditions {
 			o.Complaints = append(o.Complaints, condition.Message)
 		}

@@ -2,11 +2,13 @@ package scenario
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kube-headroom/kube-headroom/test/controlplane"
 )
@@ -22,8 +24,8 @@ type Fit struct {
 	Pods int
 	// Refusal is what the API server or the scheduler said to the next one; empty at MaxProbes.
 	Refusal string
-	// Disturbed means that the workload's own waiting pods moved meanwhile, which spoils the count.
-	Disturbed bool
+	// Fixed means that the count cannot depend on which nodes the scheduler picked.
+	Fixed bool
 }
 
 func isProbe(pod *corev1.Pod) bool { return pod.Labels[probeLabel] != "" }
@@ -61,10 +63,32 @@ func (w *World) Probe(cases []*Case) map[*Case]Fit {
 	w.removeProbes(cases)
 	for _, c := range cases {
 		fit := fits[c]
-		fit.Disturbed = w.state(c.Name) != before[c]
+		// Waiting pods of the workload itself may have moved in beside the probes.
+		fit.Fixed = w.state(c.Name) == before[c] && !orderMatters(c.Workload)
 		fits[c] = fit
 	}
 	return fits
+}
+
+// orderMatters reports whether one pod's place can change how many fit in all:
+// the pods follow each other, or keep apart by more than one topology.
+func orderMatters(workload *Workload) bool {
+	pod, keys := &workload.Template.Spec, sets.New[string]()
+	own := func(term corev1.PodAffinityTerm) bool { return term.LabelSelector.MatchLabels["app"] == workload.Name }
+	for _, constraint := range pod.TopologySpreadConstraints {
+		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
+			keys.Insert(path.Base(constraint.TopologyKey))
+		}
+	}
+	if a := pod.Affinity; a != nil && a.PodAntiAffinity != nil {
+		for _, term := range a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			if own(term) {
+				keys.Insert(path.Base(term.TopologyKey))
+			}
+		}
+	}
+	a := pod.Affinity
+	return keys.Len() > 1 || a != nil && a.PodAffinity != nil && slices.ContainsFunc(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, own)
 }
 
 func probeName(number int) string { return fmt.Sprint("probe-", number) }

@@ -33,12 +33,13 @@ type World struct {
 	ticks int
 	// bystanders are the live neighbours of each case when its rollout began.
 	bystanders map[*Case]int
+	restarted  map[*Workload]bool
 }
 
 // Start runs a control plane, builds the cases in it, and returns once all is at rest.
 func Start(t testing.TB, cases []*Case) *World {
 	t.Helper()
-	w := &World{Cases: cases, t: t, bystanders: map[*Case]int{}}
+	w := &World{Cases: cases, t: t, bystanders: map[*Case]int{}, restarted: map[*Workload]bool{}}
 	w.gate = newGate(w)
 	w.Cluster = controlplane.Start(t, controlplane.Options{
 		Controllers: "deployment,replicaset,statefulset,daemonset,resourcequota,persistentvolume-binder",
@@ -75,6 +76,21 @@ func Start(t testing.TB, cases []*Case) *World {
 	w.Settle()
 	w.beginRollouts()
 	return w
+}
+
+// InBatches runs the cases of count seeds from first on. Each batch is a subtest
+// with a World of its own, as the scheduler's work grows with pods times nodes.
+func InBatches(t *testing.T, first uint64, count int, generate func(uint64) *Case, run func(*testing.T, *World)) {
+	t.Helper()
+	const batchSize = 50
+	controlplane.Program(t, "kube-apiserver") // Skip the whole test, not each batch.
+	for done := 0; done < count; done += batchSize {
+		cases := make([]*Case, min(batchSize, count-done))
+		for i := range cases {
+			cases[i] = generate(first + uint64(done+i))
+		}
+		t.Run("from "+cases[0].Name, func(t *testing.T) { run(t, Start(t, cases)) })
+	}
 }
 
 func (w *World) createPriorityClasses() {
@@ -141,6 +157,7 @@ func (w *World) beginRollouts() {
 }
 
 func (w *World) replaceTemplate(workload *Workload) {
+	w.restarted[workload] = true
 	template := workload.Template.DeepCopy()
 	set(&template.Annotations, restartedAt, w.tick())
 	Edit(w, workload.Object(), func(live runtime.Object) { *templateOf(live) = *template })
@@ -166,6 +183,7 @@ func (w *World) tick() string {
 
 // Restart begins a rollout with the patch that kubectl rollout restart sends.
 func (w *World) Restart(workload *Workload) {
+	w.restarted[workload] = true
 	w.must(w.Patch(workload.Object(), fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, restartedAt, w.tick())))
 }
 
@@ -177,6 +195,9 @@ func (w *World) Roll() {
 		}
 	})
 }
+
+// Restarted reports whether the case's workload has been restarted since it was created.
+func (w *World) Restarted(c *Case) bool { return w.restarted[c.Workload] }
 
 // Underway reports whether the case began a rollout that has not ended yet.
 func (w *World) Underway(c *Case) bool { return c.Underway != nil && !w.Finished(c.Workload) }
