@@ -147,6 +147,16 @@ func (qs Quantities) Has(name v1.ResourceName) bool {
 	return ok
 }
 
+// With returns a copy in which one resource is set.
+func (qs Quantities) With(name v1.ResourceName, value resource.Quantity) Quantities {
+	i, found := slices.BinarySearchFunc(qs, name, func(q Quantity, name v1.ResourceName) int { return cmp.Compare(q.Name, name) })
+	rest := qs[i:]
+	if found {
+		rest = rest[1:]
+	}
+	return slices.Concat(qs[:i], Quantities{{name, value}}, rest)
+}
+
 // List returns a copy that the caller may change. It is never nil.
 func (qs Quantities) List() v1.ResourceList {
 	list := make(v1.ResourceList, len(qs))

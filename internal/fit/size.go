@@ -1,6 +1,12 @@
 package fit
 
-import "github.com/kube-headroom/kube-headroom/internal/cluster"
+import (
+	"slices"
+
+	helpers "k8s.io/component-helpers/resource"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
 
 // Origin says where a request of the next pod comes from.
 type Origin string
@@ -21,4 +27,53 @@ type Part struct {
 	Role      cluster.ContainerRole
 	Origin    Origin
 	cluster.Amount
+}
+
+// applySizes fills in requests and limits as the API server would, sums them, and says where each came from.
+func applySizes(spec *cluster.Spec, injected []string, ranges []*cluster.LimitRange) []Part {
+	defaultRequests, defaultLimits := limitRangeDefaults(ranges)
+	var parts []Part
+	var requested cluster.Quantities // by any container, before the LimitRange
+	for i := range spec.Containers {
+		c := &spec.Containers[i]
+		declared, copied := c.Requests, withDefaults(c.Requests, c.Limits)
+		c.Requests, c.Limits = withDefaults(copied, defaultRequests), withDefaults(c.Limits, defaultLimits)
+		requested = withDefaults(requested, copied)
+		for _, q := range c.Requests {
+			origin := FromTemplate
+			switch {
+			case !copied.Has(q.Name):
+				origin = FromLimitRange
+			case slices.Contains(injected, c.Name):
+				origin = FromInjection
+			case !declared.Has(q.Name):
+				origin = FromLimit
+			}
+			parts = append(parts, Part{c.Name, c.Role, origin, cluster.AmountOf(q.Name, q.Value)})
+		}
+	}
+	// A pod-level limit becomes the request only where no container asks for that resource.
+	uncovered := slices.DeleteFunc(slices.Clone(spec.PodLimits), func(q cluster.Quantity) bool { return requested.Has(q.Name) })
+	spec.PodRequests = withDefaults(spec.PodRequests, uncovered)
+	for _, q := range spec.PodRequests {
+		parts = slices.DeleteFunc(parts, func(p Part) bool { return p.Name == q.Name })
+		parts = append(parts, Part{Origin: FromPodLevel, Amount: cluster.AmountOf(q.Name, q.Value)})
+	}
+	for _, q := range spec.Overhead {
+		parts = append(parts, Part{Origin: FromOverhead, Amount: cluster.AmountOf(q.Name, q.Value)})
+	}
+	pod := spec.SizingPod()
+	spec.Requests = cluster.ChargeOf(helpers.PodRequests(pod, helpers.PodResourcesOptions{}))
+	spec.Limits = cluster.ResourcesOf(helpers.PodLimits(pod, helpers.PodResourcesOptions{}))
+	return parts
+}
+
+// withDefaults returns the values with those that they lack taken from the defaults. It changes neither.
+func withDefaults(values, defaults cluster.Quantities) cluster.Quantities {
+	for _, q := range defaults {
+		if !values.Has(q.Name) {
+			values = values.With(q.Name, q.Value)
+		}
+	}
+	return values
 }

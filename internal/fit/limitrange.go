@@ -1,0 +1,142 @@
+package fit
+
+import (
+	v1 "k8s.io/api/core/v1"
+	helpers "k8s.io/component-helpers/resource"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// limitRangeDefaults returns what a container gets for the requests and limits that it leaves out.
+// Where LimitRanges disagree the API server picks one at random; the largest is the safe guess.
+func limitRangeDefaults(ranges []*cluster.LimitRange) (requests, limits cluster.Quantities) {
+	for _, lr := range ranges {
+		var ownRequests, ownLimits cluster.Quantities
+		for _, item := range lr.Items {
+			if item.Type == v1.LimitTypeContainer {
+				ownRequests, ownLimits = withDefaults(item.DefaultRequest, ownRequests), withDefaults(item.Default, ownLimits)
+			}
+		}
+		requests, limits = largest(requests, ownRequests), largest(limits, ownLimits)
+	}
+	return requests, limits
+}
+
+func largest(a, b cluster.Quantities) cluster.Quantities {
+	for _, q := range b {
+		if other, ok := a.Lookup(q.Name); !ok || q.Value.Cmp(other) > 0 {
+			a = a.With(q.Name, q.Value)
+		}
+	}
+	return a
+}
+
+// checkLimitRanges applies validation to the defaulted pod, and then every bound.
+func checkLimitRanges(spec *cluster.Spec, ranges []*cluster.LimitRange) *Cause {
+	if len(ranges) == 0 {
+		return nil
+	}
+	pod, options := spec.SizingPod(), helpers.PodResourcesOptions{ExcludeOverhead: true}
+	if cause := checkDefaults(spec, helpers.AggregateContainerRequests(pod, options)); cause != nil {
+		return cause
+	}
+	whole := bounded{"the pod", cluster.QuantitiesOf(helpers.PodRequests(pod, options)), cluster.QuantitiesOf(helpers.PodLimits(pod, options))}
+	for _, lr := range ranges {
+		for i := range lr.Items {
+			item := &lr.Items[i]
+			var subjects []bounded
+			if item.Type == v1.LimitTypePod {
+				subjects = append(subjects, whole)
+			}
+			for j := 0; item.Type == v1.LimitTypeContainer && j < len(spec.Containers); j++ {
+				c := &spec.Containers[j]
+				subjects = append(subjects, bounded{"container " + c.Name, c.Requests, c.Limits})
+			}
+			for _, subject := range subjects {
+				if cause := firstCause(subject.checkMin(item), subject.checkMax(item), subject.checkRatio(item)); cause != nil {
+					cause.Detail += " of LimitRange " + lr.Name
+					return cause
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// checkDefaults finds a valid template that the LimitRange's defaults make an invalid pod.
+func checkDefaults(spec *cluster.Spec, containers v1.ResourceList) *Cause {
+	for i := range spec.Containers {
+		c := &spec.Containers[i]
+		for _, request := range c.Requests {
+			if limit, ok := c.Limits.Lookup(request.Name); ok && request.Value.Cmp(limit) > 0 {
+				return causef(LimitRange, "container %s requests %s %s, above the limit of %s that a LimitRange gives it", c.Name, &request.Value, request.Name, &limit)
+			}
+		}
+		for _, whole := range spec.PodLimits {
+			if limit, ok := c.Limits.Lookup(whole.Name); ok && c.Role == cluster.App && limit.Cmp(whole.Value) > 0 {
+				return causef(LimitRange, "a LimitRange gives container %s a %s limit of %s, above the pod's own %s", c.Name, whole.Name, &limit, &whole.Value)
+			}
+		}
+	}
+	for _, whole := range spec.PodRequests {
+		if sum := containers[whole.Name]; sum.Cmp(whole.Value) > 0 {
+			return causef(LimitRange, "with a LimitRange's defaults the containers request %s %s, above the pod's own %s", &sum, whole.Name, &whole.Value)
+		}
+	}
+	return nil
+}
+
+// bounded is a container or a whole pod, under one LimitRange item.
+type bounded struct {
+	name             string
+	requests, limits cluster.Quantities
+}
+
+func (b bounded) checkMin(item *cluster.LimitRangeItem) *Cause {
+	for _, bound := range item.Min {
+		if !b.requests.Has(bound.Name) {
+			return causef(LimitRange, "%s has no %s request to meet the minimum %s", b.name, bound.Name, &bound.Value)
+		}
+		if cause := b.beyond(bound, -1, "below the minimum"); cause != nil {
+			return cause
+		}
+	}
+	return nil
+}
+
+func (b bounded) checkMax(item *cluster.LimitRangeItem) *Cause {
+	for _, bound := range item.Max {
+		if !b.limits.Has(bound.Name) {
+			return causef(LimitRange, "%s has no %s limit to meet the maximum %s", b.name, bound.Name, &bound.Value)
+		}
+		if cause := b.beyond(bound, 1, "above the maximum"); cause != nil {
+			return cause
+		}
+	}
+	return nil
+}
+
+// beyond finds a request or limit that compares to the bound with the given sign.
+func (b bounded) beyond(bound cluster.Quantity, sign int, words string) *Cause {
+	for i, values := range []cluster.Quantities{b.requests, b.limits} {
+		if value, ok := values.Lookup(bound.Name); ok && value.Cmp(bound.Value) == sign {
+			return causef(LimitRange, "%s has a %s %s of %s, %s %s", b.name, bound.Name, [...]string{"request", "limit"}[i], &value, words, &bound.Value)
+		}
+	}
+	return nil
+}
+
+func (b bounded) checkRatio(item *cluster.LimitRangeItem) *Cause {
+	for _, bound := range item.MaxRatio {
+		request, _ := b.requests.Lookup(bound.Name)
+		limit, _ := b.limits.Lookup(bound.Name)
+		if request.IsZero() || limit.IsZero() {
+			return causef(LimitRange, "%s needs both a %s request and a limit for the largest ratio %s", b.name, bound.Name, &bound.Value)
+		}
+		// The same floating-point steps as the plugin, so that a ratio at the bound falls the same way.
+		if float64(limit.MilliValue())/float64(request.MilliValue())*1000 > float64(bound.Value.MilliValue()) {
+			return causef(LimitRange, "%s has a %s limit of %s on a request of %s, above the largest ratio %s", b.name, bound.Name, &limit, &request, &bound.Value)
+		}
+	}
+	return nil
+}

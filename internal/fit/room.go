@@ -1,0 +1,92 @@
+package fit
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// viewKey says which pods are taken to hold room against a newcomer.
+type viewKey struct {
+	settled  bool // pods being deleted have gone
+	preempt  bool // pods of lower priority can be evicted
+	priority int32
+}
+
+// view is the free room on every node, under one viewKey.
+type view struct {
+	viewKey
+	c    *Cluster
+	free map[v1.ResourceName]*freeRoom
+}
+
+func (c *Cluster) view(settled, preempt bool, priority int32) *view {
+	key := viewKey{settled: settled && len(c.leaving) > 0, preempt: preempt}
+	if preempt || len(c.nominated) > 0 {
+		key.priority = priority
+	}
+	if c.views[key] == nil {
+		c.views[key] = &view{key, c, map[v1.ResourceName]*freeRoom{}}
+	}
+	return c.views[key]
+}
+
+func (v *view) gone(pod *cluster.Pod) bool { return v.settled && pod.Leaving(v.c.now) }
+
+func (v *view) evictable(pod *cluster.Pod) bool { return v.preempt && pod.Spec.Priority < v.priority }
+
+// holds reports whether a pod keeps its place on its node.
+func (v *view) holds(pod *cluster.Pod) bool { return !v.gone(pod) && !v.evictable(pod) }
+
+// freeRoom is one resource's free amount on every node. It can be negative.
+type freeRoom struct {
+	onNode    []int64
+	ascending []int32   // nodes by free amount
+	prefixes  []NodeSet // prefixes[i] holds the first 64*i of them
+}
+
+func (v *view) room(name v1.ResourceName) *freeRoom {
+	if room := v.free[name]; room != nil {
+		return room
+	}
+	nodes := v.c.Nodes
+	room := &freeRoom{onNode: make([]int64, len(nodes)), ascending: make([]int32, len(nodes))}
+	used := make([]int64, len(nodes))
+	for _, r := range v.c.nominated {
+		if r.Spec.Priority >= v.priority {
+			used[r.node] = cluster.Sum(used[r.node], r.Spec.Requests.Get(name))
+		}
+	}
+	for id, node := range nodes {
+		for _, pod := range v.c.PodsOn(id) {
+			if v.holds(pod) {
+				used[id] = cluster.Sum(used[id], pod.Spec.Requests.Get(name))
+			}
+		}
+		room.onNode[id], room.ascending[id] = node.Allocatable.Get(name)-used[id], int32(id)
+	}
+	slices.SortFunc(room.ascending, func(a, b int32) int { return cmp.Compare(room.onNode[a], room.onNode[b]) })
+	prefix := v.c.noNodes()
+	room.prefixes = append(room.prefixes, prefix.clone())
+	for i, id := range room.ascending {
+		if prefix.add(int(id)); i%64 == 63 {
+			room.prefixes = append(room.prefixes, prefix.clone())
+		}
+	}
+	v.free[name] = room
+	return room
+}
+
+// lacking returns the nodes with less than an amount free, without visiting them.
+func (r *freeRoom) lacking(amount int64) NodeSet {
+	n := sort.Search(len(r.ascending), func(i int) bool { return r.onNode[r.ascending[i]] >= amount })
+	nodes := r.prefixes[n/64].clone()
+	for _, id := range r.ascending[n/64*64 : n] {
+		nodes.add(int(id))
+	}
+	return nodes
+}

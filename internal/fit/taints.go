@@ -1,0 +1,126 @@
+package fit
+
+import (
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	corev1 "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+var cordonTaint = v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}
+
+// taintGroup is the nodes that carry the same taints.
+type taintGroup struct {
+	taints   []v1.Taint
+	cordoned bool
+	nodes    NodeSet
+}
+
+func (c *Cluster) groupByTaints() {
+	type signature struct {
+		taints   string
+		cordoned bool
+	}
+	position := map[signature]int{}
+	for id, node := range c.Nodes {
+		taints := node.Taints
+		// The taint follows the condition within seconds; a node in between is no place to count on.
+		if node.NotReady && !slices.ContainsFunc(taints, func(t v1.Taint) bool { return t.Key == v1.TaintNodeUnreachable }) {
+			taints = append(slices.Clip(taints), v1.Taint{Key: v1.TaintNodeNotReady, Effect: v1.TaintEffectNoSchedule})
+		}
+		var text strings.Builder
+		for i := range taints {
+			text.WriteString(taints[i].ToString() + ",")
+		}
+		key := signature{text.String(), node.Cordoned}
+		if _, seen := position[key]; !seen {
+			position[key] = len(c.taintGroups)
+			c.taintGroups = append(c.taintGroups, taintGroup{taints, node.Cordoned, c.noNodes()})
+		}
+		c.taintGroups[position[key]].nodes.add(id)
+	}
+}
+
+// untolerated returns the nodes that a taint closes to a pod, and those that a cordon does.
+func (c *Cluster) untolerated(tolerations []v1.Toleration) (tainted, cordoned NodeSet) {
+	tainted, cordoned = c.noNodes(), c.noNodes()
+	for _, group := range c.taintGroups {
+		if !tolerates(tolerations, group.taints...) {
+			tainted.or(group.nodes)
+		}
+		if group.cordoned && !tolerates(tolerations, cordonTaint) {
+			cordoned.or(group.nodes)
+		}
+	}
+	return tainted, cordoned
+}
+
+func tolerates(tolerations []v1.Toleration, taints ...v1.Taint) bool {
+	for i := range taints {
+		// The API server stores Lt and Gt only where the scheduler honours them.
+		if !corev1.TolerationsTolerateTaint(klog.Logger{}, tolerations, &taints[i], true) {
+			return false
+		}
+	}
+	return true
+}
+
+func toleration(key string, effect v1.TaintEffect) v1.Toleration {
+	return v1.Toleration{Key: key, Operator: v1.TolerationOpExists, Effect: effect}
+}
+
+// defaultTolerations are what admission gives every pod, and the DaemonSet controller its own.
+var defaultTolerations = []v1.Toleration{
+	toleration(v1.TaintNodeNotReady, v1.TaintEffectNoExecute),
+	toleration(v1.TaintNodeUnreachable, v1.TaintEffectNoExecute),
+}
+
+// daemonTolerations are the template's with those that the DaemonSet controller adds.
+func daemonTolerations(template *cluster.Spec) []v1.Toleration {
+	tolerations := slices.Concat(template.Tolerations, defaultTolerations)
+	for _, key := range []string{v1.TaintNodeDiskPressure, v1.TaintNodeMemoryPressure, v1.TaintNodePIDPressure, v1.TaintNodeUnschedulable} {
+		tolerations = append(tolerations, toleration(key, v1.TaintEffectNoSchedule))
+	}
+	if template.HostNetwork {
+		tolerations = append(tolerations, toleration(v1.TaintNodeNetworkUnavailable, v1.TaintEffectNoSchedule))
+	}
+	return tolerations
+}
+
+// DaemonTargets returns the nodes on which the controller wants a pod of this template.
+func (c *Cluster) DaemonTargets(template *cluster.Spec) NodeSet {
+	tainted, _ := c.untolerated(daemonTolerations(template))
+	targets := c.selected(selectorsOf(template)).minus(tainted).minus(c.virtual)
+	if template.NodeName != "" {
+		targets.and(c.meeting(c.byNode, labelIn("", template.NodeName)))
+	}
+	return targets
+}
+
+// Uncordoned returns the pod as it would be placed were no node cordoned, and the nodes that this opens.
+func (c *Cluster) Uncordoned(pod *Pod) (*Pod, NodeSet) {
+	spec, freed := *pod.Spec, *pod
+	spec.Tolerations = append(slices.Clip(spec.Tolerations), toleration(cordonTaint.Key, cordonTaint.Effect))
+	freed.Spec = &spec
+	freed.reach = c.reachOf(&spec)
+	return &freed, freed.reach.allowed.clone().minus(pod.reach.allowed)
+}
+
+// reach is where a pod's selectors and tolerations let it go.
+type reach struct {
+	selectors                   []*v1.NodeSelector
+	selected, tainted, cordoned NodeSet
+	allowed                     NodeSet
+}
+
+func (c *Cluster) reachOf(spec *cluster.Spec) reach {
+	r := reach{selectors: selectorsOf(spec)}
+	r.selected = c.selected(r.selectors)
+	r.tainted, r.cordoned = c.untolerated(spec.Tolerations)
+	r.allowed = r.selected.clone().minus(r.tainted).minus(r.cordoned)
+	return r
+}
