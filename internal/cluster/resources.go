@@ -57,6 +57,15 @@ func (a Amount) String() string {
 	return q.String()
 }
 
+// Rounded is the amount cut down to whole mebibytes, where that is easier to read.
+func (a Amount) Rounded() Amount {
+	const mebibyte = 1 << 20
+	if a.Name != v1.ResourceCPU && a.Value > 10*mebibyte && a.Value%1_000_000 != 0 {
+		a.Value -= a.Value % mebibyte
+	}
+	return a
+}
+
 // Resources is a set of amounts, sorted by name. An explicit zero has an entry; an absent resource has none.
 type Resources []Amount
 

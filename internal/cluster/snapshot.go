@@ -50,6 +50,9 @@ type Snapshot struct {
 	Sources map[Source]SourceState
 }
 
+// HasPlacement reports whether it is known which pods are on which nodes.
+func (s *Snapshot) HasPlacement() bool { return s.Sources[Nodes] == Read && s.Sources[Pods] == Read }
+
 // Unread returns the first of the sources whose objects are unknown, or "".
 func (s *Snapshot) Unread(sources ...Source) Source {
 	for _, source := range sources {

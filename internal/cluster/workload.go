@@ -69,10 +69,9 @@ type Workload struct {
 // WorkloadStatus is what the workload's controller last reported.
 type WorkloadStatus struct {
 	Observed       bool   // it has seen the present spec
-	Progressing    bool   // Deployments: a rollout has started and not ended
+	Progressing    bool   // not DaemonSets: a rollout has started and not ended
 	CreateFailure  string // Deployments: why admission refuses its pods
 	UpdateRevision string // StatefulSets
-	Desired        int32  // DaemonSets
 }
 
 const restartedAtAnnotation = "kubectl.kubernetes.io/restartedAt"
@@ -151,6 +150,7 @@ func convertStatefulSet(in *appsv1.StatefulSet) *Workload {
 	w.setReplicas(in.Spec.Replicas)
 	w.Parallel = in.Spec.PodManagementPolicy == appsv1.ParallelPodManagement
 	w.Status.UpdateRevision = in.Status.UpdateRevision
+	w.Status.Progressing = in.Status.CurrentRevision != in.Status.UpdateRevision
 	if in.Spec.Ordinals != nil {
 		w.FirstOrdinal = in.Spec.Ordinals.Start
 	}
@@ -166,7 +166,6 @@ func convertStatefulSet(in *appsv1.StatefulSet) *Workload {
 
 func convertDaemonSet(in *appsv1.DaemonSet) *Workload {
 	w := newWorkload(DaemonSet, &in.ObjectMeta, in.Spec.Selector, &in.Spec.Template, in.Status.ObservedGeneration)
-	w.Status.Desired = in.Status.DesiredNumberScheduled
 	if rolling := in.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		w.setBounds(rolling.MaxSurge, rolling.MaxUnavailable)
 	}

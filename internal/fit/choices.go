@@ -26,6 +26,22 @@ func (b *Board) Options(into []int, variant int, rank []int) []int {
 	return into
 }
 
+// DistinctOld drops, in place, the old pods that are interchangeable with one before.
+func (b *Board) DistinctOld(olds, rank []int) []int {
+	seen := make([]uint64, 0, 16)
+	return slices.DeleteFunc(olds, func(old int) bool {
+		signature := b.oldSignature(old, rank)
+		if id := b.olds[old].spot; id != nowhere {
+			signature ^= b.signature(id, rank)
+		}
+		if slices.Contains(seen, signature) {
+			return true
+		}
+		seen = append(seen, signature)
+		return false
+	})
+}
+
 // Key is equal for states that differ only by interchangeable spots and pods.
 func (b *Board) Key(rank []int) uint64 {
 	var key uint64

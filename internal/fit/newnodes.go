@@ -72,20 +72,32 @@ func (n *newNode) matches(selectors []*v1.NodeSelector) bool {
 // Reserved is the DaemonSets' share of a new node.
 func (c *Cluster) Reserved(like *cluster.Node) cluster.Resources { return c.newNode(like).reserved }
 
-// Selectors returns all that a node must match to run a pod of a variant.
-func (b *Board) Selectors(variant int) []*v1.NodeSelector {
-	return slices.Concat(b.Pod.reach.selectors, b.Pod.storage.selectors, b.Variants[variant].selectors)
+// Selectors returns what a node must match to run any of the new pods.
+func (b *Board) Selectors() []*v1.NodeSelector {
+	selectors := slices.Concat(b.Pod.reach.selectors, b.Pod.storage.selectors)
+	if len(b.Variants) == 1 {
+		selectors = append(selectors, b.Variants[0].selectors...)
+	}
+	return selectors
 }
 
-// TopologyKeys returns the labels by which the pod's rules tell nodes apart.
+// TopologyKeys returns the labels by which the pod's rules, or its replicas' volumes, tell nodes apart.
 func (b *Board) TopologyKeys() []string {
 	var keys []string
 	for _, r := range slices.Concat(b.rules, b.standing) {
-		if t := r.topology; t != b.c.whole && t != b.c.byNode && !slices.Contains(keys, t.key) {
+		if t := r.topology; t != b.c.whole && t != b.c.byNode {
 			keys = append(keys, t.key)
 		}
 	}
-	return keys
+	for i := 0; i < len(b.Variants) && len(b.Variants) > 1; i++ {
+		for _, selector := range b.Variants[i].selectors {
+			if terms := selector.NodeSelectorTerms; len(terms) > 0 && len(terms[0].MatchExpressions) > 0 {
+				keys = append(keys, terms[0].MatchExpressions[0].Key)
+			}
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // addedDomain is a label value that only added nodes have.

@@ -57,10 +57,7 @@ func (b *Board) Obstacle(variant int, among NodeSet) *Obstacle {
 	reach := b.Pod.reach
 	o := &Obstacle{board: b, among: among, Allowed: reach.allowed.clone().and(among).minus(b.c.virtual)}
 	if b.Admissible() == 0 && len(b.quota) > 0 {
-		line := slices.MinFunc(b.quota, func(a, b QuotaLine) int { return cmp.Compare(a.room(), b.room()) })
-		line.Used += (b.placed - b.prepaid) * line.Need
-		o.Reason, o.Quota = Quota, &line
-		return o
+		return b.QuotaObstacle()
 	}
 	if o.Allowed.isEmpty() {
 		switch selected := reach.selected.clone().and(among).minus(b.c.virtual); {
@@ -76,6 +73,13 @@ func (b *Board) Obstacle(variant int, among NodeSet) *Obstacle {
 	o.refusals, o.spotFree = b.refusals(variant, o.Allowed), slices.Clone(b.spotFree)
 	o.Reason, o.Resource = o.refusals[0].reason, o.refusals[0].resource
 	return o
+}
+
+// QuotaObstacle is the obstacle of a pod that the tightest quota refuses.
+func (b *Board) QuotaObstacle() *Obstacle {
+	line := slices.MinFunc(b.quota, func(a, b QuotaLine) int { return cmp.Compare(a.room(), b.room()) })
+	line.Used += line.room() * line.Need
+	return &Obstacle{Reason: Quota, Quota: &line, board: b, among: b.c.noNodes(), Allowed: b.c.noNodes()}
 }
 
 // DiskObstacle is the obstacle of a pod that has a node but not its disk.
@@ -126,9 +130,6 @@ func (b *Board) refusals(variant int, allowed NodeSet) []refusing {
 
 // Refusals counts the nodes by why they refuse the pod, the main reason first.
 func (o *Obstacle) Refusals() []Refusal {
-	if o.Quota != nil {
-		return nil
-	}
 	var counts []Refusal
 	take := func(left NodeSet, r refusing) {
 		if n := left.Shared(r.nodes); n > 0 {

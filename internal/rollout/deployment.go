@@ -1,0 +1,133 @@
+package rollout
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+)
+
+func deploymentUnderWay(h *history) bool {
+	var ready int32
+	for _, pod := range h.pods {
+		if !h.isCurrent(pod) {
+			// With no ReplicaSet for the template and no word from the controller, it may only be paused.
+			if h.current != "" || len(h.revisions) > 1 || !h.Status.Observed {
+				return true
+			}
+			return h.Status.Progressing
+		}
+		if pod.Ready() {
+			ready++
+		}
+	}
+	return h.Status.Progressing && ready < h.Replicas
+}
+
+func (s *situation) asDeployment() {
+	s.replicas = int64(s.Replicas)
+	s.rankByReplicaSet()
+	if s.Strategy == cluster.Recreate {
+		s.removedFirst = len(s.old)
+		s.stall = s.waitsForTerminating(s.leaving)
+	} else {
+		s.surge, s.unavailable = scaled(s.MaxSurge, s.replicas, true), scaled(s.MaxUnavailable, s.replicas, false)
+		if s.surge == 0 && s.unavailable == 0 {
+			s.unavailable = 1
+		}
+		s.surge, s.unavailable = min(s.surge, s.replicas), min(s.unavailable, s.replicas)
+	}
+	s.loop = deploymentLoop{s}
+	// A refusal by quota is replayed, as it may pass; any other will meet the next pod too.
+	if failure := s.Status.CreateFailure; failure != "" && !strings.Contains(failure, "quota") && s.pod.Refused == nil && !fromLimitRange(failure) {
+		s.stall = &fit.Cause{Reason: Admission, Detail: "the API server refuses its pods: " + failure}
+	}
+	if s.fresh && s.stall == nil {
+		s.stall = s.p.c.RefusesReplicaSet(s.Namespace)
+	}
+}
+
+// fromLimitRange recognises the refusals that Admit would repeat, had their cause not been removed since.
+func fromLimitRange(failure string) bool {
+	return slices.ContainsFunc([]string{" usage per ", " limit to request ratio per ", "must be less than or equal to"}, func(words string) bool {
+		return strings.Contains(failure, words)
+	})
+}
+
+// rankByReplicaSet sorts the old pods by the fixed criteria of the Deployment and ReplicaSet controllers.
+// How crowded a node is changes during the rollout, and the ages that come after it are as good as chance.
+func (s *situation) rankByReplicaSet() {
+	type keyed struct {
+		pod *cluster.Pod
+		key [5]int64
+	}
+	list := make([]keyed, len(s.old))
+	for i, pod := range s.old {
+		key := [5]int64{4: int64(pod.DeletionCost)}
+		if pod.Ready() {
+			key[0] = 1
+		}
+		if r := s.revision(pod.Owner.Name); r != nil {
+			key[1] = int64(r.Created)
+		}
+		if pod.Node != "" {
+			key[2] = 1
+		}
+		key[3] = int64(slices.Index([]v1.PodPhase{v1.PodPending, v1.PodUnknown, v1.PodRunning}, pod.Phase))
+		list[i] = keyed{pod, key}
+	}
+	slices.SortStableFunc(list, func(a, b keyed) int { return slices.Compare(a.key[:], b.key[:]) })
+	s.rank = make([]int, len(list))
+	for i := range list {
+		if s.old[i], s.rank[i] = list[i].pod, i; i > 0 && list[i].key == list[i-1].key {
+			s.rank[i] = s.rank[i-1]
+		}
+	}
+}
+
+// deploymentLoop is the Deployment controller. It goes by counts, and never by why a pod is not running.
+type deploymentLoop struct{ *situation }
+
+func (d deploymentLoop) waiting(b *fit.Board, into []int64) []int64 {
+	wanted := min(d.replicas, max(d.replicas+d.surge-b.OldLeft(), int64(len(d.updated))))
+	return append(into, max(wanted-b.Placed(), 0))
+}
+
+func (d deploymentLoop) victims(b *fit.Board, into []int) []int {
+	minAvailable := d.replicas - d.unavailable
+	if b.OldLeft() == 0 || b.OldLeft()+b.Available() <= minAvailable {
+		return into
+	}
+	first := 0
+	for b.Removed(first) {
+		first++
+	}
+	end, _ := slices.BinarySearchFunc(d.rank, d.rank[first]+1, cmp.Compare)
+	// Pods on the most crowded node go first, but the crowds are counted only once for each batch.
+	// The first batch is known; a later one has any size up to surge plus unavailable.
+	inFirstBatch := b.OldLeft() > minAvailable
+	crowd := func(old int) (least, most int64) {
+		pods, removed := b.Crowd(old)
+		if inFirstBatch {
+			return pods + removed, pods + removed
+		}
+		return pods, pods + min(removed, d.surge+d.unavailable-1)
+	}
+	top := int64(math.MinInt64)
+	for old := first; old < end; old++ {
+		if least, _ := crowd(old); !b.Removed(old) {
+			top = max(top, least)
+		}
+	}
+	for old := first; old < end; old++ {
+		if _, most := crowd(old); !b.Removed(old) && most >= top {
+			into = append(into, old)
+		}
+	}
+	return into
+}

@@ -1,0 +1,106 @@
+package rollout
+
+import (
+	"sync"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
+)
+
+// The search for a second outcome is bounded in nodes and pods looked at. Every workload gets a little;
+// those that this does not settle share the rest, so one evaluation's time is bounded too.
+const (
+	firstBudget  = 2_000
+	sharedBudget = 8_000_000
+	largestShare = 2_000_000
+)
+
+// leastFitCap is how far the fit count is exact for every workload.
+const leastFitCap = 100
+
+// Planner answers for the workloads of one snapshot. Only Verdict.Explain may be called concurrently.
+type Planner struct {
+	c     *fit.Cluster
+	pools *pool.Set
+	now   time.Time
+
+	poolNodes []fit.NodeSet // in the order of pools.Pools()
+	hpaMax    map[cluster.Ref]int64
+	applied   map[cluster.Ref]*cluster.Workload // for each manifest, the live workload or nil
+
+	explaining sync.Mutex
+}
+
+// NewPlanner prepares to plan on a snapshot whose nodes and pods are known.
+func NewPlanner(x *cluster.Index, pools *pool.Set, now time.Time) *Planner {
+	return newPlanner(x, pools, now, nil)
+}
+
+func newPlanner(x *cluster.Index, pools *pool.Set, now time.Time, applied map[cluster.Ref]*cluster.Workload) *Planner {
+	p := &Planner{c: fit.NewCluster(x, now), pools: pools, now: now, hpaMax: map[cluster.Ref]int64{}, applied: applied}
+	for _, each := range pools.Pools() {
+		p.poolNodes = append(p.poolNodes, fit.NewNodeSet(len(x.Nodes), each.NodeIDs...))
+	}
+	for _, hpa := range x.HPAs {
+		p.hpaMax[hpa.Target] = max(p.hpaMax[hpa.Target], int64(hpa.MaxReplicas))
+	}
+	for _, w := range x.Workloads {
+		if w.GroupKind == cluster.DaemonSet && !w.Deleting {
+			p.c.AddDaemon(w.Template.Spec, p.c.Admit(p.historyOf(w).blueprint(true)))
+		}
+	}
+	return p
+}
+
+// Verdicts predicts the rollout of every workload that is to be reported, in the index's order.
+func (p *Planner) Verdicts(reported func(cluster.Ref) bool) []*Verdict {
+	var verdicts []*Verdict
+	var unsettled []int
+	for _, w := range p.c.Workloads {
+		if w.Deleting || !reported(w.Ref) {
+			continue
+		}
+		verdict, settled := p.verdict(w, firstBudget)
+		if !settled {
+			unsettled = append(unsettled, len(verdicts))
+		}
+		verdicts = append(verdicts, verdict)
+	}
+	for _, i := range unsettled {
+		if budget := min(sharedBudget/len(unsettled), largestShare); budget > 2*firstBudget {
+			verdicts[i], _ = p.verdict(p.c.Workload(verdicts[i].Ref), budget)
+		}
+	}
+	return verdicts
+}
+
+// verdict judges one workload; settled is false if a larger budget could change the answer.
+func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled bool) {
+	s := p.situationOf(w)
+	j := s.judge(budget)
+	v = &Verdict{Ref: w.Ref, State: j.state, Reason: j.reason, Pool: p.blockingPool(&j), Surge: s.surge, Now: s.present()}
+	v.FitCap = max(leastFitCap, s.surge, p.hpaMax[w.Ref]-int64(w.Replicas))
+	v.Fit, v.FitKnown = s.countFit(v.FitCap)
+	v.explain = sync.OnceValue(func() *Explanation {
+		p.explaining.Lock()
+		defer p.explaining.Unlock()
+		return p.situationOf(w).explain(budget)
+	})
+	return v, !j.unsettled
+}
+
+// blockingPool names the pool with the most nodes that the pod may use, when it is room that they lack.
+func (p *Planner) blockingPool(j *judgement) string {
+	if j.obstacle == nil || j.obstacle.Resource == "" || j.state != Blocked && j.state != AtRisk && j.state != NeedsNode {
+		return ""
+	}
+	name, most := "", 0
+	for i, nodes := range p.poolNodes {
+		if shared := nodes.Shared(j.obstacle.Allowed); shared > most {
+			name, most = p.pools.Pools()[i].Name, shared
+		}
+	}
+	return name
+}

@@ -1,0 +1,149 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+)
+
+// Past these, a rollout that no bound settles is not replayed: old pods to rank, and pods to place one by one.
+const (
+	mostOldPods = 20_000
+	mostSteps   = 1_000_000
+)
+
+// loop is a controller's update loop, as a function of the board.
+type loop interface {
+	// waiting appends, for each variant, how many pods exist or are being asked for and have no node.
+	waiting(b *fit.Board, into []int64) []int64
+	// victims appends the old pods of which any one may be the next to go.
+	victims(b *fit.Board, into []int) []int
+}
+
+// outcome is what the replays of one setup came to. It may both finish and hang.
+type outcome struct {
+	finishes, hangs bool
+	unsettled       bool // the search for the other ending ran out of budget
+
+	waited *fit.Obstacle // why it cannot have all its surge at the start
+
+	// Where it hangs.
+	board   *fit.Board
+	stuck   *fit.Obstacle
+	variant int
+	lacking int64 // it needs at least so many more places
+}
+
+func (o *outcome) certain() bool { return o.finishes && !o.hangs }
+
+func (o *outcome) hang(obstacle *fit.Obstacle) { o.hangs, o.stuck = true, obstacle }
+
+// play finds out whether a rollout can finish and whether it can hang. If it says neither, it is too large.
+func (s *situation) play(setup fit.Setup, budget int) outcome {
+	b := s.p.c.NewBoard(setup)
+	if s.targets != nil {
+		return s.playDaemonSet(b)
+	}
+	o := outcome{board: b, lacking: 1}
+	need := s.replicas - b.Placed()
+	sure, doomed, steps := b.Assured(need), false, s.surge
+	if !sure {
+		slack, final := b.Outlook()
+		doomed, o.lacking, steps = final < need, max(need-final, 1), min(need, final)
+		// The controller removes another old pod as long as old and available ones exceed the minimum.
+		neverStuck := s.removedFirst == len(s.old) || b.OldLeft()+b.Placed()+slack > s.replicas-s.unavailable
+		sure = b.Independent() && !doomed && neverStuck
+	}
+	if !sure && len(s.old) > mostOldPods || b.OneByOne() && steps > mostSteps {
+		return o
+	}
+	o.waited = s.checkSurge(b)
+	if sure {
+		o.finishes = true
+		return o
+	}
+
+	gains := s.gains(b)
+	if o.finishes = s.run(b, gains, slices.MinFunc); o.finishes {
+		o.hangs, o.unsettled = s.search(b, false, budget)
+	} else if o.hangs = true; !doomed {
+		if o.finishes = s.run(b, gains, slices.MaxFunc); !o.finishes {
+			o.finishes, o.unsettled = s.search(b, true, budget)
+		}
+		s.run(b, gains, slices.MinFunc)
+	}
+	if o.hangs {
+		s.diagnose(&o)
+	}
+	return o
+}
+
+// checkSurge returns what keeps a Deployment from starting new pods before it removes old ones, or nil.
+func (s *situation) checkSurge(b *fit.Board) *fit.Obstacle {
+	if _, rolls := s.loop.(deploymentLoop); !rolls || s.removedFirst == len(s.old) {
+		return nil
+	}
+	defer b.Undo(0)
+	wanted := min(s.replicas-b.Placed(), max(s.loop.waiting(b, nil)[0], 1))
+	if s.surge > 0 {
+		wanted = min(wanted, s.loop.waiting(b, nil)[0])
+	}
+	if b.Fill(0, wanted) < wanted {
+		return b.Obstacle(0, nil)
+	}
+	return nil
+}
+
+// gains is how much room the removal of each old pod gives back, to choose victims by.
+func (s *situation) gains(b *fit.Board) []int64 {
+	gains := make([]int64, len(s.old))
+	for old := range gains {
+		gains[old] = b.Gain(old)
+	}
+	return gains
+}
+
+// restart takes the board back to where the controller creates its first pod.
+func (s *situation) restart(b *fit.Board) {
+	b.Undo(0)
+	for old := range s.removedFirst {
+		b.Remove(old)
+	}
+}
+
+// run plays the rollout once to its end, with victims chosen by their gain, and reports whether it finished.
+func (s *situation) run(b *fit.Board, gains []int64, choose func([]int, func(a, b int) int) int) bool {
+	s.restart(b)
+	var waiting []int64
+	var victims []int
+	for {
+		before := b.Mark()
+		waiting = s.loop.waiting(b, waiting[:0])
+		for variant, n := range waiting {
+			if n > 0 {
+				b.Fill(variant, n)
+			}
+		}
+		for victims = s.loop.victims(b, victims[:0]); len(victims) > 0; victims = s.loop.victims(b, victims[:0]) {
+			b.Remove(choose(victims, func(x, y int) int { return cmp.Compare(gains[x], gains[y]) }))
+		}
+		if b.Mark() == before {
+			return s.finished(b)
+		}
+	}
+}
+
+func (s *situation) finished(b *fit.Board) bool {
+	return b.OldLeft() == 0 && b.Available() >= s.replicas
+}
+
+// diagnose records why the board, which has no move left, is stuck.
+func (s *situation) diagnose(o *outcome) {
+	o.variant = slices.IndexFunc(s.loop.waiting(o.board, nil), func(n int64) bool { return n > 0 })
+	if o.variant < 0 {
+		o.stuck = o.board.DiskObstacle()
+		return
+	}
+	o.stuck = o.board.Obstacle(o.variant, nil)
+}

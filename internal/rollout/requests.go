@@ -1,0 +1,143 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+)
+
+// requestSteps are the resources whose requests can be lowered, with the step in which people write them.
+var requestSteps = map[v1.ResourceName]int64{v1.ResourceCPU: 1, v1.ResourceMemory: 1 << 20, v1.ResourceEphemeralStorage: 1 << 20}
+
+// lowerRequests finds the largest request with which the rollout finishes. It lowers the template's largest
+// request for the resource that is short, and those for the other short resources only if it must.
+func (t trial) lowerRequests(e *Explanation) []Fix {
+	var short []v1.ResourceName
+	if o := t.judged.obstacle; o != nil && o.Quota != nil {
+		short = append(short, o.Quota.Amount(0).Name)
+	}
+	for _, refusal := range e.Refusals {
+		short = append(short, refusal.Resource)
+	}
+	var parts []fit.Part
+	for _, name := range append(short, v1.ResourceCPU, v1.ResourceMemory) {
+		if part, ok := t.largestPart(name); ok && !slices.Contains(parts, part) && (len(parts) > 0 || slices.Contains(short, name)) {
+			parts = append(parts, part)
+		}
+	}
+	for n := 1; n <= len(parts); n++ {
+		if lowered := t.largestThatFit(parts[:n]); lowered != nil {
+			return []Fix{t.requestFix(parts[:n], lowered)}
+		}
+	}
+	return nil
+}
+
+// largestPart returns the largest request for a resource that the template can change.
+func (t trial) largestPart(name v1.ResourceName) (largest fit.Part, ok bool) {
+	for _, part := range t.pod.Parts {
+		own := part.Origin == fit.FromPodLevel || t.Template.Spec.Container(part.Container) != nil
+		if part.Name == name && own && part.Value > largest.Value {
+			largest = part
+		}
+	}
+	return largest, requestSteps[name] > 0 && largest.Value > requestSteps[name]
+}
+
+func (t trial) withRequests(parts []fit.Part) *situation {
+	return t.edited(func(w *cluster.Workload) {
+		spec := *w.Template.Spec
+		spec.Containers = slices.Clone(spec.Containers)
+		for _, part := range parts {
+			requests := &spec.PodRequests
+			if part.Container != "" {
+				requests = &spec.Container(part.Container).Requests
+			}
+			*requests = requests.With(part.Name, part.Quantity())
+		}
+		w.Template.Spec, w.Status.CreateFailure = &spec, ""
+	})
+}
+
+// largestThatFit returns the parts with the largest values that work, or nil.
+func (t trial) largestThatFit(parts []fit.Part) []fit.Part {
+	works := func(lowered []fit.Part, budget int) (cured, refused bool) {
+		s := t.withRequests(lowered)
+		return t.cures(s, t.setupOf(s), budget), s.pod.Refused != nil
+	}
+	lowered := slices.Clone(parts)
+	// raise finds the highest n up to limit that works. What a LimitRange refuses is too low, not too high.
+	raise := func(limit int64, budget int, set func(n int64)) bool {
+		n := sort.Search(int(limit), func(i int) bool {
+			set(int64(i) + 1)
+			cured, refused := works(lowered, budget)
+			return !cured && !refused
+		})
+		set(int64(n))
+		return n > 0
+	}
+	for _, budget := range []int{firstBudget, fixBudget} {
+		// With several, shrink them all alike first, so that no one of them has to give everything.
+		const shares = 100
+		if len(parts) > 1 && !raise(shares, budget, func(share int64) {
+			for i, part := range parts {
+				step := requestSteps[part.Name]
+				lowered[i].Value = max(part.Value/step/shares*share+part.Value/step%shares*share/shares, 1) * step
+			}
+		}) {
+			return nil
+		}
+		for i, part := range parts {
+			step := requestSteps[part.Name]
+			if !raise((part.Value-1)/step+1, budget, func(n int64) { lowered[i].Value = min(n*step, part.Value) }) {
+				return nil
+			}
+		}
+		if cured, _ := works(lowered, fixBudget); cured && !slices.Equal(lowered, parts) {
+			return lowered
+		}
+	}
+	return nil
+}
+
+func (t trial) requestFix(parts, lowered []fit.Part) Fix {
+	var words []string
+	requests := map[string]object{}
+	spec := object{}
+	for i, part := range lowered {
+		if part == parts[i] {
+			continue
+		}
+		whose := "the pod"
+		if part.Container != "" {
+			whose = "container " + part.Container
+		}
+		words = append(words, fmt.Sprintf("the %s request of %s from %s to %s", part.Name, whose, parts[i].Amount, part.Amount))
+		if requests[part.Container] == nil {
+			requests[part.Container] = object{}
+			resources := object{"requests": requests[part.Container]}
+			switch list := containerList(part.Role); part.Container {
+			case "":
+				spec["resources"] = resources
+			default:
+				others, _ := spec[list].([]object)
+				spec[list] = append(others, object{"name": part.Container, "resources": resources})
+			}
+		}
+		requests[part.Container][string(part.Name)] = part.String()
+	}
+	return Fix{Kind: LowerRequest, Summary: "Lower " + strings.Join(words, " and "), Patches: []Patch{patch(t.Ref, object{"template": object{"spec": spec}})}}
+}
+
+func containerList(role cluster.ContainerRole) string {
+	if role == cluster.App {
+		return "containers"
+	}
+	return "initContainers"
+}
