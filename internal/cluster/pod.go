@@ -33,6 +33,7 @@ type Pod struct {
 	DeletionCost    int32
 	Unschedulable   bool // the scheduler tried and found no node
 	Mirror          bool
+	Planned         bool // it stands for a pod that applying a manifest would make
 }
 
 // Finished reports whether the pod has Succeeded or Failed.

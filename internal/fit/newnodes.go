@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -85,8 +86,8 @@ func (b *Board) Selectors() []*v1.NodeSelector {
 func (b *Board) TopologyKeys() []string {
 	var keys []string
 	for _, r := range slices.Concat(b.rules, b.standing) {
-		if t := r.topology; t != b.c.whole && t != b.c.byNode {
-			keys = append(keys, t.key)
+		if t := r.topology; t != b.c.whole {
+			keys = append(keys, cmp.Or(t.key, v1.LabelHostname))
 		}
 	}
 	for i := 0; i < len(b.Variants) && len(b.Variants) > 1; i++ {

@@ -177,9 +177,9 @@ func (c *Cluster) isCharged(pod *cluster.Pod, name v1.ResourceName) bool {
 	return name == podCountKey || !pod.Finished() && !lapsed
 }
 
-// Recharged returns the snapshot's quotas as they stand once some pods of a namespace have gone and others have come.
-func (c *Cluster) Recharged(namespace string, removed, added []*cluster.Pod) []*cluster.Quota {
-	quotas := slices.Clone(c.Quotas)
+// Recharged returns quotas as they stand once some pods of a namespace have gone and others have come.
+func Recharged(quotas []*cluster.Quota, namespace string, removed, added []*cluster.Pod) []*cluster.Quota {
+	quotas = slices.Clone(quotas)
 	for i, quota := range quotas {
 		if quota.Namespace != namespace {
 			continue

@@ -56,11 +56,11 @@ func (t missingTally) add(workload cluster.Ref, spec *cluster.Spec, pods int) {
 	}
 }
 
-func findMissing(x *cluster.Index, reported func(cluster.Ref) bool) []Missing {
+func findMissing(x *cluster.Index, reported func(controller, top cluster.Ref) bool) []Missing {
 	tally := missingTally{}
 	for controller, pods := range x.PodsByController {
 		top := x.TopOwner(controller)
-		if !ownerIsKnown(x, controller, top) || !reported(controller) || !reported(top) {
+		if !ownerIsKnown(x, controller, top) || !reported(controller, top) {
 			continue
 		}
 		// Neighbours by name nearly always share a shape, so each run is judged once.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/hpa"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
 
@@ -14,6 +16,9 @@ type Options struct {
 	Namespace        string // the only one to report, if set
 	IgnoreNamespaces []string
 	IncludeIgnored   bool // also report what carries cluster.IgnoreAnnotation
+
+	Pools     pool.Options
+	Tolerance float64 // the HPA controller's
 
 	SkipNodes, SkipContainers, SkipRollouts, SkipHPAs bool
 }
@@ -24,27 +29,44 @@ type Report struct {
 	Sources map[cluster.Source]cluster.SourceState // those that are not cluster.Read
 
 	Nodes       []*Node           // by name
+	Pools       []*Pool           // by name
 	Unscheduled cluster.Resources // nil when unknown
 	Rollouts    []*rollout.Verdict
+	HPAs        []*hpa.Diagnosis
 	Missing     []Missing
+
+	index *cluster.Index // only for look-ups that change nothing
 }
 
 // Build evaluates a snapshot.
 func Build(snapshot *cluster.Snapshot, options Options, now time.Time) *Report {
 	x := cluster.NewIndex(snapshot)
-	r := &Report{Time: now, Sources: snapshot.Sources}
-	if !options.SkipNodes && hasPlacement(snapshot) {
-		r.Nodes, r.Unscheduled = accountNodes(x, now), unscheduledDemand(x)
+	r := &Report{Time: now, Sources: snapshot.Sources, index: x}
+	planner, reported := rollout.NewPlanner(x, options.Pools, now), options.filter(x)
+	r.addNodes(x, planner.Pools(), options)
+	if !options.SkipRollouts && x.HasPlacement() {
+		r.Rollouts = planner.Verdicts(reported)
 	}
+	r.addHPAs(x, planner, options, func(h *cluster.HPA) bool { return reported(h.Target) })
 	if !options.SkipContainers {
-		r.Missing = findMissing(x, options.filter(x))
+		r.Missing = findMissing(x, func(controller, top cluster.Ref) bool { return reported(controller) && reported(top) })
 	}
 	return r
 }
 
-// hasPlacement reports whether it is known which pods are on which nodes.
-func hasPlacement(s *cluster.Snapshot) bool {
-	return s.Sources[cluster.Nodes] == cluster.Read && s.Sources[cluster.Pods] == cluster.Read
+func (r *Report) addNodes(x *cluster.Index, pools *pool.Set, options Options) {
+	if !options.SkipNodes && x.HasPlacement() {
+		r.Nodes, r.Unscheduled = accountNodes(x, r.Time), unscheduledDemand(x)
+		r.Pools = accountPools(pools, r.Nodes)
+	}
+}
+
+func (r *Report) addHPAs(x *cluster.Index, planner hpa.Planner, options Options, reported func(*cluster.HPA) bool) {
+	if !options.SkipHPAs {
+		r.HPAs = hpa.Diagnose(x, planner, hpa.Options{Tolerance: options.Tolerance, Include: func(h *cluster.HPA) bool {
+			return reported(h) && (options.IncludeIgnored || !h.Ignored)
+		}}, r.Time)
+	}
 }
 
 // filter returns the test for whether an object is reported.

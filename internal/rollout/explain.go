@@ -8,6 +8,7 @@ import (
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
 )
 
 func (s *situation) explain(budget int) *Explanation {
@@ -102,6 +103,10 @@ func (s *situation) notes(j *judgement) []string {
 	add(j.state == AtRisk && j.obstacle.Disk == "", "It finishes or hangs by which node each new pod gets and which old pod goes first.")
 	if s.stall != nil && s.stall.Reason == UnreadyPod {
 		add(true, "A change to the template does not replace an unready pod of an ordered StatefulSet: delete the pod afterwards.")
+	}
+	if i := slices.IndexFunc(s.p.pools.Pools(), func(p *pool.Pool) bool { return p.Name == s.p.blockingPool(j) }); i >= 0 {
+		p := s.p.pools.Pools()[i]
+		add(j.state.Hangs() && p.State != pool.Fixed, "Pool %s cannot add enough nodes that would take the pod: %s.", p.Name, p.Detail)
 	}
 	if j.state == Preempts {
 		if victim := s.realVictim(j.obstacle.Allowed); victim != nil {

@@ -31,10 +31,6 @@ func (j *judgement) at(state State, o *outcome) judgement {
 	return *j
 }
 
-func (j *judgement) finishes() bool {
-	return j.state != Blocked && j.state != AtRisk && j.state != Unknown
-}
-
 func (s *situation) judge(budget int) judgement {
 	j := judgement{state: OK, setup: s.setup()}
 	switch {
@@ -52,7 +48,7 @@ func (s *situation) judge(budget int) judgement {
 	// A pod that is unready for lack of a node is better explained by the lack.
 	case s.stall != nil && (s.stall.Reason != UnreadyPod || j.state != Blocked):
 		return (&judgement{setup: j.setup}).because(Blocked, s.stall)
-	case !j.finishes():
+	case !j.state.Finishes():
 		return j
 	}
 	if doubt := cmp.Or(s.pod.Doubt, s.unreadyNewPod()); doubt != nil {

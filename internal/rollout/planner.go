@@ -33,14 +33,14 @@ type Planner struct {
 	explaining sync.Mutex
 }
 
-// NewPlanner prepares to plan on a snapshot whose nodes and pods are known.
-func NewPlanner(x *cluster.Index, pools *pool.Set, now time.Time) *Planner {
+// NewPlanner prepares to plan on a snapshot.
+func NewPlanner(x *cluster.Index, pools pool.Options, now time.Time) *Planner {
 	return newPlanner(x, pools, now, nil)
 }
 
-func newPlanner(x *cluster.Index, pools *pool.Set, now time.Time, applied map[cluster.Ref]*cluster.Workload) *Planner {
-	p := &Planner{c: fit.NewCluster(x, now), pools: pools, now: now, hpaMax: map[cluster.Ref]int64{}, applied: applied}
-	for _, each := range pools.Pools() {
+func newPlanner(x *cluster.Index, pools pool.Options, now time.Time, applied map[cluster.Ref]*cluster.Workload) *Planner {
+	p := &Planner{c: fit.NewCluster(x, now), pools: pool.Group(x, pools, now), now: now, hpaMax: map[cluster.Ref]int64{}, applied: applied}
+	for _, each := range p.pools.Pools() {
 		p.poolNodes = append(p.poolNodes, fit.NewNodeSet(len(x.Nodes), each.NodeIDs...))
 	}
 	for _, hpa := range x.HPAs {
@@ -54,7 +54,11 @@ func newPlanner(x *cluster.Index, pools *pool.Set, now time.Time, applied map[cl
 	return p
 }
 
+// Pools returns the node pools that the plans count on.
+func (p *Planner) Pools() *pool.Set { return p.pools }
+
 // Verdicts predicts the rollout of every workload that is to be reported, in the index's order.
+// The snapshot's nodes and pods must be known.
 func (p *Planner) Verdicts(reported func(cluster.Ref) bool) []*Verdict {
 	var verdicts []*Verdict
 	var unsettled []int
@@ -93,7 +97,7 @@ func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled 
 
 // blockingPool names the pool with the most nodes that the pod may use, when it is room that they lack.
 func (p *Planner) blockingPool(j *judgement) string {
-	if j.obstacle == nil || j.obstacle.Resource == "" || j.state != Blocked && j.state != AtRisk && j.state != NeedsNode {
+	if j.obstacle == nil || j.obstacle.Resource == "" || !j.state.Hangs() && j.state != NeedsNode {
 		return ""
 	}
 	name, most := "", 0

@@ -20,6 +20,14 @@ const (
 	Unknown   State = "unknown"
 )
 
+var states = []State{OK, Degraded, Preempts, NeedsNode, AtRisk, Blocked, Unknown}
+
+// Hangs reports whether the rollout hangs, or may.
+func (s State) Hangs() bool { return s == AtRisk || s == Blocked }
+
+// Finishes reports whether the rollout surely finishes without a person.
+func (s State) Finishes() bool { return !s.Hangs() && s != Unknown }
+
 // The reasons that come from a controller or a node pool rather than from a scheduling rule.
 const (
 	UnreadyPod     fit.Reason = "unready_pod"      // an ordered StatefulSet waits for a pod that is not ready
@@ -43,6 +51,10 @@ type Verdict struct {
 	FitKnown bool
 
 	Now Present
+
+	// For an applied manifest only.
+	Unchanged bool     // it starts no rollout and changes no count
+	Next      *Verdict // set when this rollout finishes and the one after it would not
 
 	explain func() *Explanation
 }

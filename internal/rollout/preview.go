@@ -1,0 +1,165 @@
+package rollout
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
+)
+
+// Preview is what applying some workloads to a cluster leads to.
+type Preview struct {
+	Verdicts []*Verdict     // for the applied workloads, by name
+	Before   *cluster.Index // with their specs applied, and their pods as they are
+	After    *cluster.Index // once their rollouts have ended or hung
+	Planner  *Planner       // for After
+}
+
+// previewer replays rollouts one after another, each on the cluster that the ones before it leave.
+type previewer struct {
+	pools pool.Options
+	now   time.Time
+	live  map[cluster.Ref]*cluster.Workload // nil for a new one
+	start *cluster.Snapshot
+}
+
+// previewBudget is generous, as a person waits for the answer and the workloads are few.
+const previewBudget = 500_000
+
+// NewPreview applies manifests to a snapshot that already has the other applied objects.
+func NewPreview(snapshot *cluster.Snapshot, manifests []*cluster.Workload, pools pool.Options, now time.Time) *Preview {
+	v := &previewer{pools: pools, now: now, live: map[cluster.Ref]*cluster.Workload{}, start: snapshot}
+	applied := v.apply(manifests)
+	alone := v.plan(v.start)
+	var moving []cluster.Ref
+	for _, w := range applied {
+		if s := alone.situationOf(w); len(s.old) > 0 || int64(len(s.updated)) != s.replicas {
+			moving = append(moving, w.Ref)
+		}
+	}
+	changes := v.playAll(nil, moving)
+	end := withChanges(v.start, changes)
+	after := newPlanner(cluster.NewIndex(end), pools, now, nil)
+	preview := &Preview{Before: alone.c.Index, After: after.c.Index, Planner: after}
+	if !snapshot.HasPlacement() {
+		return preview
+	}
+	for _, w := range applied {
+		verdict, _ := alone.verdict(w, previewBudget)
+		verdict.Unchanged = !slices.Contains(moving, w.Ref)
+		if !verdict.Unchanged && len(moving) > 1 {
+			v.contend(verdict, changes)
+		}
+		if !verdict.Unchanged && verdict.State.Finishes() && verdict.State != NeedsNode {
+			if next, _ := after.verdict(after.c.Workload(w.Ref), previewBudget); next.State.Hangs() {
+				verdict.Next = next
+			}
+		}
+		preview.Verdicts = append(preview.Verdicts, verdict)
+	}
+	return preview
+}
+
+func (v *previewer) plan(snapshot *cluster.Snapshot) *Planner {
+	return newPlanner(cluster.NewIndex(snapshot), v.pools, v.now, v.live)
+}
+
+// apply puts the manifests into the starting snapshot and returns them as the API server would store them.
+func (v *previewer) apply(manifests []*cluster.Workload) []*cluster.Workload {
+	before := newPlanner(cluster.NewIndex(v.start), v.pools, v.now, nil)
+	var applied []*cluster.Workload
+	for _, manifest := range manifests {
+		w, live := *manifest, before.c.Workload(manifest.Ref)
+		w.Status, v.live[w.Ref] = cluster.WorkloadStatus{}, live
+		applied = append(applied, &w)
+		if live == nil {
+			continue
+		}
+		if w.ReplicasOmitted {
+			w.Replicas = live.Replicas
+		}
+		if w.Template.ID.RestartedAt == "" {
+			w.Template.ID.RestartedAt = live.Template.ID.RestartedAt
+		}
+		if w.Template.ID == live.Template.ID {
+			w.Status = live.Status
+		} else if w.GroupKind == cluster.Deployment && w.Replicas > live.Replicas && live.Replicas > 0 {
+			// The controller scales the old ReplicaSet before it looks at the new template.
+			planner := v.plan(v.start)
+			h := planner.historyOf(live)
+			v.start = withChanges(v.start, []change{planner.scaleUp(h, h.blueprint(false), int64(w.Replicas)).scaledUp()})
+		}
+	}
+	start := *v.start
+	start.Workloads = slices.DeleteFunc(slices.Clone(start.Workloads), func(w *cluster.Workload) bool {
+		_, replaced := v.live[w.Ref]
+		return replaced
+	})
+	start.Workloads, v.start = append(start.Workloads, applied...), &start
+	slices.SortFunc(applied, func(a, b *cluster.Workload) int { return a.Compare(b.Ref) })
+	return applied
+}
+
+// playAll plays rollouts on top of some changes. One that hangs gets another try after each that
+// finishes, as its pods keep waiting; those that never finish end by holding what they could get.
+func (v *previewer) playAll(changes []change, refs []cluster.Ref) []change {
+	changes, refs = slices.Clone(changes), slices.Clone(refs)
+	for giveUp := false; len(refs) > 0; {
+		left := len(refs)
+		refs = slices.DeleteFunc(refs, func(ref cluster.Ref) bool {
+			p := v.plan(withChanges(v.start, changes))
+			c := p.situationOf(p.c.Workload(ref)).playedOut()
+			if c.finished || giveUp {
+				changes = append(changes, c)
+			}
+			return c.finished || giveUp
+		})
+		giveUp = len(refs) == left
+	}
+	return changes
+}
+
+// contend revises a workload's verdict on its own by what happens if all the others go first.
+func (v *previewer) contend(verdict *Verdict, all []change) {
+	var finished []change
+	var others, hung []cluster.Ref
+	for _, c := range all {
+		switch {
+		case c.ref == verdict.Ref:
+			continue
+		case c.finished:
+			finished = append(finished, c)
+		default:
+			hung = append(hung, c.ref)
+		}
+		others = append(others, c.ref)
+	}
+	after := func(changes []change) *Verdict {
+		p := v.plan(withChanges(v.start, changes))
+		last, _ := p.verdict(p.c.Workload(verdict.Ref), previewBudget)
+		return last
+	}
+	// The others' known changes may rest on room that this one frees, so they only show when all is well.
+	last := after(v.playAll(finished, hung))
+	if !last.State.Finishes() || !verdict.State.Finishes() {
+		last = after(v.playAll(nil, others))
+	}
+	note := "This takes into account the other applied workloads, which use the same room."
+	switch {
+	case verdict.State == Unknown || verdict.State.Hangs() && !last.State.Finishes():
+		return
+	case verdict.State.Hangs():
+		note = "It finishes only with the room that other applied workloads give up."
+	case last.State.Hangs():
+		last.State, note = AtRisk, "It would finish on its own, but not if the other applied workloads take the room first."
+	case slices.Index(states, last.State) <= slices.Index(states, verdict.State):
+		return
+	}
+	verdict.State, verdict.Reason, verdict.Pool = last.State, last.Reason, last.Pool
+	verdict.explain = func() *Explanation {
+		e := *last.Explain()
+		e.Notes = append([]string{note}, e.Notes...)
+		return &e
+	}
+}
