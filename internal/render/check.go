@@ -1,0 +1,112 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/rollout"
+)
+
+// Check writes the findings worst first, the outcome, and what could not be checked.
+func (t Terminal) Check(w io.Writer, c *report.Check) error {
+	p := t.printer(w)
+	var listed []*report.Finding
+	summarised := map[report.State]int{}
+	for _, f := range c.Findings {
+		if (f.State == report.MissingRequests || f.State == report.MissingLimits) && !c.FailOn.Fails(f) {
+			summarised[f.State]++
+		} else {
+			listed = append(listed, f)
+		}
+	}
+	if t.Width > 0 {
+		p.stackFindings(listed)
+	} else if len(listed) > 0 {
+		p.tabulateFindings(listed)
+	}
+	if c.Applied {
+		p.fine(c.Rollouts)
+	}
+	for _, state := range []report.State{report.MissingRequests, report.MissingLimits} {
+		if count := summarised[state]; count > 0 {
+			p.paragraph(0, cell{}, fmt.Sprintf("Missing cpu or memory %s: %s. --fail-on %s lists them.",
+				strings.TrimPrefix(string(state), "missing_"), report.Count(count, "workload"), state))
+		}
+	}
+	p.outcome(c)
+	if len(listed) > 0 {
+		p.paragraph(0, cell{}, "For the arithmetic and every fix, run explain with the same flags, as in: explain "+Arguments(listed[0].Object))
+	}
+	p.gaps(c.Gaps)
+	return p.out.Flush()
+}
+
+func stateOf(f *report.Finding) cell { return cell{Text: string(f.State), Tone: tone(f.Severity)} }
+
+// tabulateFindings gives each finding one line, for logs and grep.
+func (p *printer) tabulateFindings(findings []*report.Finding) {
+	t := &table{Head: []string{"Severity", "State", "Namespace", "Object", "Reason", "Cause and fix"}}
+	for _, f := range findings {
+		advice := f.Advice()
+		text := prose(advice.Cause)
+		if advice.Fix != "" {
+			text += " " + fixLabel.Text + prose(advice.Fix)
+		}
+		t.add(string(f.Severity), "", f.Object.Namespace, Name(f.Object), f.Reason, text)[1] = stateOf(f)
+	}
+	p.table(0, t)
+	p.newline()
+}
+
+// stackFindings folds that line to fit a terminal.
+func (p *printer) stackFindings(findings []*report.Finding) {
+	for _, f := range findings {
+		p.line(0, stateOf(f), cell{Text: Arguments(f.Object), Tone: bold}, cell{Text: f.Reason, Tone: faint})
+		advice := f.Advice()
+		p.paragraph(2, cell{}, prose(advice.Cause))
+		if advice.Fix != "" {
+			p.paragraph(2, fixLabel, prose(advice.Fix))
+		}
+		p.newline()
+	}
+}
+
+// fine names the applied workloads that have no finding, so that a gate's log shows what it saw.
+func (p *printer) fine(verdicts []*rollout.Verdict) {
+	for _, v := range verdicts {
+		if v.Unchanged {
+			p.line(0, cell{Text: "unchanged", Tone: good}, cell{Text: Arguments(v.Ref)})
+		} else if v.State == rollout.OK {
+			p.line(0, cell{Text: string(v.State), Tone: good}, cell{Text: Arguments(v.Ref)})
+		}
+	}
+}
+
+func (p *printer) outcome(c *report.Check) {
+	checked := fmt.Sprintf(" Checked %s and %s.", report.Count(len(c.Rollouts), "workload"), report.Count(len(c.HPAs), "HPA"))
+	switch c.Result {
+	case report.Failed:
+		p.paragraph(0, cell{Text: report.Count(c.Failing, "failing finding") + ".", Tone: bad}, checked)
+	case report.CouldNotTell:
+		p.paragraph(0, cell{Text: "Could not tell.", Tone: warning}, checked)
+	case report.Clean:
+		p.paragraph(0, cell{Text: "No failing findings.", Tone: good}, checked)
+	}
+}
+
+func (p *printer) gaps(gaps []*report.Gap) {
+	if len(gaps) == 0 {
+		return
+	}
+	p.newline()
+	p.line(0, cell{Text: "Not checked", Tone: bold})
+	for _, gap := range gaps {
+		text := prose(gap.Detail())
+		if gap.Sources == nil {
+			text = fmt.Sprintf("%s is unknown (%s): %s", Arguments(gap.Object), gap.Reason, text)
+		}
+		p.paragraph(2, cell{Text: "- "}, text)
+	}
+}

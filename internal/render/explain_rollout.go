@@ -1,0 +1,201 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/rollout"
+)
+
+var outcomes = map[rollout.State]string{
+	rollout.OK:        "finishes with all the surge that it asks for",
+	rollout.Degraded:  "finishes, but with less surge, or only by removing old pods first",
+	rollout.Preempts:  "finishes only by evicting pods of lower priority",
+	rollout.NeedsNode: "does not fit today, but a node autoscaler can add what it needs",
+	rollout.AtRisk:    "finishes or hangs by a choice that Kubernetes leaves to chance",
+	rollout.Blocked:   "hangs until a person acts",
+	rollout.Unknown:   "cannot be predicted",
+}
+
+func (o Offer) explainRollout(v *rollout.Verdict, w *cluster.Workload) *section {
+	s := &section{Title: "Rollout", State: cell{Text: string(v.State), Tone: rolloutTone(v.State)}, Reason: string(v.Reason)}
+	e := v.Explain()
+	switch {
+	case v.Unchanged:
+		s.say("Applying this manifest starts no rollout")
+	case v.Now.UnderWay || o.Manifests:
+		s.say("This rollout " + outcomes[v.State])
+	default:
+		s.say("The next rollout " + outcomes[v.State])
+	}
+	s.say(e.Cause)
+	s.say(report.Happening(v.Now))
+
+	s.heading("The arithmetic")
+	s.say(strategy(w), room(v))
+	explainNextPod(s, e)
+	explainRefusals(s, e)
+	for _, nodes := range e.NewNodes {
+		s.say(fmt.Sprintf("The autoscaler would add %s to pool %s", report.Count(nodes.Count, "node"), nodes.Pool))
+	}
+
+	if len(e.Fixes) > 0 {
+		s.heading("Fixes, each checked by replaying the rollout")
+	}
+	for _, fix := range e.Fixes {
+		s.Blocks = append(s.Blocks, block{Fix: prose(report.Summarise(fix))})
+		for _, patch := range fix.Patches {
+			s.Blocks = append(s.Blocks, block{Code: o.code(patch, v.Ref)})
+		}
+	}
+	if len(e.Notes) > 0 {
+		s.heading("Notes")
+	}
+	for _, note := range e.Notes {
+		s.say(note)
+	}
+	return s
+}
+
+func strategy(w *cluster.Workload) string {
+	if w == nil {
+		return ""
+	}
+	text := "The strategy is " + string(w.Strategy)
+	if w.Strategy == cluster.RollingUpdate && w.GroupKind != cluster.StatefulSet {
+		text += fmt.Sprintf(" with maxSurge %s and maxUnavailable %s", w.MaxSurge.String(), w.MaxUnavailable.String())
+	}
+	if w.GroupKind != cluster.DaemonSet {
+		text += ", for " + report.Count(w.Replicas, "replica")
+	}
+	if w.Paused {
+		text += ", and rollouts are paused"
+	}
+	return text
+}
+
+func room(v *rollout.Verdict) string {
+	text := "It asks for " + report.Count(v.Surge, "extra pod")
+	if v.FitKnown {
+		text += ", and there is room for " + fitCount(v)
+	}
+	return text
+}
+
+func fitCount(v *rollout.Verdict) string {
+	switch {
+	case !v.FitKnown:
+		return none
+	case v.FitCap > 0 && v.Fit >= v.FitCap:
+		return fmt.Sprintf("%d or more", v.Fit)
+	default:
+		return fmt.Sprint(v.Fit)
+	}
+}
+
+var origins = map[fit.Origin]string{
+	fit.FromTemplate:   "the template",
+	fit.FromLimit:      "its limit",
+	fit.FromLimitRange: "a LimitRange default",
+	fit.FromInjection:  "injected",
+	fit.FromPodLevel:   "spec.resources, in place of the containers' sum",
+	fit.FromOverhead:   "the RuntimeClass's overhead",
+}
+
+var roles = map[cluster.ContainerRole]string{cluster.App: "app", cluster.Sidecar: "sidecar", cluster.Init: "init"}
+
+func explainNextPod(s *section, e *rollout.Explanation) {
+	if e.NextPod == nil && len(e.Parts) == 0 {
+		return
+	}
+	var size, caveat string
+	if e.NextPod != nil {
+		size = "The next pod requests " + cmp.Or(amounts(e.NextPod), "nothing but a pod slot")
+	}
+	if e.TemplateOnly {
+		caveat = "That is by the template alone: no live pod shows whether sidecars are injected"
+	}
+	s.say(size, caveat)
+	if len(e.Parts) == 0 {
+		return
+	}
+	// One row for each container and origin, one column for each resource.
+	var names []v1.ResourceName
+	var rows []fit.Part
+	requests := map[fit.Part]cluster.Resources{}
+	for _, part := range e.Parts {
+		names = append(names, part.Name)
+		row := fit.Part{Container: part.Container, Role: part.Role, Origin: part.Origin}
+		if requests[row] == nil {
+			rows = append(rows, row)
+		}
+		requests[row] = append(requests[row], part.Amount)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	t := s.table("Container")
+	for _, name := range names {
+		t.Head = append(t.Head, string(name))
+	}
+	t.Head = append(t.Head, "From")
+	for _, row := range rows {
+		texts := []string{cmp.Or(row.Container, "(the pod)")}
+		if row.Role != cluster.App {
+			texts[0] += " (" + roles[row.Role] + ")"
+		}
+		for _, name := range names {
+			texts = append(texts, amountIn(requests[row], name))
+		}
+		t.add(append(texts, cmp.Or(origins[row.Origin], string(row.Origin)))...)
+	}
+}
+
+func explainRefusals(s *section, e *rollout.Explanation) {
+	if len(e.Refusals) == 0 {
+		return
+	}
+	if e.Updated > 0 {
+		s.say("It first has to wait after " + report.Count(e.Updated, "new pod"))
+	}
+	t := s.table("Nodes", "Refuse the pod for", "Closest", "Free", "Short by")
+	for _, refusal := range e.Refusals {
+		reason := string(refusal.Reason)
+		if refusal.Reason == fit.InsufficientExtendedResource {
+			reason += " " + string(refusal.Resource)
+		}
+		row := t.add(fmt.Sprint(refusal.Nodes), reason, "", "", "")
+		if best := e.Shortfall; best != nil && best.Resource == refusal.Resource {
+			row[2] = cell{Text: best.Node, Link: &cluster.Ref{GroupKind: report.NodeKind, Key: cluster.Key{Name: best.Node}}}
+			row[3].Text = amount(cluster.Amount{Name: best.Resource, Value: best.Free})
+			row[4].Text = amount(cluster.Amount{Name: best.Resource, Value: best.Need - best.Free})
+		}
+	}
+	if e.Shortfall == nil {
+		t.Head = t.Head[:2]
+		for i := range t.Rows {
+			t.Rows[i] = t.Rows[i][:2]
+		}
+	}
+}
+
+// code is a patch as a command, or as a fragment of the manifest that it changes.
+func (o Offer) code(patch rollout.Patch, workload cluster.Ref) string {
+	if o.Manifests && patch.Target == workload {
+		if fragment, err := yaml.JSONToYAML([]byte(patch.JSON)); err == nil {
+			return strings.TrimSuffix(string(fragment), "\n")
+		}
+	}
+	return o.command(patch)
+}
+
+func (o Offer) command(patch rollout.Patch) string {
+	return shellCommand(slices.Concat([]string{"kubectl"}, o.KubectlFlags, []string{"patch"})...) + " " + Arguments(patch.Target) + " " + shellCommand("-p", patch.JSON)
+}
