@@ -54,6 +54,7 @@ func TestUnreadSourcesAreNotBlamed(t *testing.T) {
 				{"samples of a blind HPA", lose(cluster.PodMetrics, func(w *world) { w.run(withProxy) }), "broken 0 missing_request:proxy", ""},
 				{"samples of a held HPA", lose(cluster.PodMetrics, func(w *world) { w.report("", "", cpuReads(35)) }), "healthy 1 held:rounding", "shrinks at 33%"},
 				{"pods", lose(cluster.Pods, working), "healthy 1", ""},
+				{"pods that a webhook completes", lose(cluster.Pods, func(w *world) { working(w); w.Workloads[0].Template.Spec = withProxy }), "healthy 1", ""},
 				{"pods of a blind HPA", lose(cluster.Pods, func(w *world) {
 					w.report("FailedGetResourceMetric", "missing request for cpu in container proxy of Pod web-1", failed)
 				}), "broken 0 missing_request:proxy", ""},
@@ -120,6 +121,11 @@ func TestPendingChanges(t *testing.T) {
 	}
 	play(t, []situation{
 		{"a sidecar is added", next(withProxy), "healthy 1 next_rollout_missing_request:proxy", "next pods of Deployment web"},
+		{"a sidecar is added, and no pods were saved", func(w *world) {
+			w.lose(cluster.Pods, cluster.NotSaved)
+			w.report("", "", cpuReads(50))
+			next(withProxy)(w)
+		}, "healthy 1 next_rollout_missing_request:proxy", ""},
 		{"the request becomes zero", next(specOf(containerOf("app", "0"))), "healthy 1 next_rollout_zero_request", ""},
 		{"the container is renamed", func(w *world) {
 			w.HPAs[0].Metrics[0] = appCPU

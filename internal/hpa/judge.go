@@ -64,24 +64,26 @@ func (s *subject) judgeSpecs(m *metric) {
 		m.fail(FromSpec, specFaults(m, s.target.shapes)...)
 	}
 	next := s.nextPodFaults(m)
-	if len(s.target.pods) == 0 && !m.slot.computed {
-		m.fail(FromSpec, next...)
+	if len(s.target.pods) == 0 {
+		switch {
+		case !m.slot.computed:
+			m.fail(FromSpec, next...)
+		case len(next) > 0 && !s.target.workload.Status.Observed:
+			// Were the template not new, the working metric would show that admission completes it.
+			m.nextFaults = next
+		}
 		return
 	}
-	type kind struct {
-		reason    Reason
-		container string
-	}
-	lasting, present := map[kind]bool{}, map[kind]bool{}
+	lasting, present := map[faultKey]bool{}, map[faultKey]bool{}
 	for _, f := range next {
-		lasting[kind{f.reason, f.container}] = true
+		lasting[f.key()] = true
 	}
 	for i := range m.faults {
 		f := &m.faults[i]
-		present[kind{f.reason, f.container}] = true
-		f.outdated = !lasting[kind{f.reason, f.container}] && s.nextPod() != nil
+		present[f.key()] = true
+		f.outdated = !lasting[f.key()] && s.nextPod() != nil
 	}
-	m.nextFaults = slices.DeleteFunc(next, func(f fault) bool { return present[kind{f.reason, f.container}] })
+	m.nextFaults = slices.DeleteFunc(next, func(f fault) bool { return present[f.key()] })
 }
 
 // outage reports whether the metric's API is down. Our own failure to read it is no evidence, and a
@@ -173,16 +175,14 @@ func (s *subject) judgeByStatus(m *metric) {
 // reportedFaults gives the cause of a failure in the status, from its message or else from what is left.
 func (s *subject) reportedFaults(m *metric) []fault {
 	f := m.slot.fault()
-	t := s.target
+	exact, podless := s.target.exact, len(s.target.pods) == 0
+	answers := s.MetricsAPIs[m.api()] || m.isResource() && s.Sources[cluster.PodMetrics] == cluster.Read
 	switch {
-	case f.reason == MissingRequest && t.exact && len(t.pods) > 0:
+	case f.reason == MissingRequest && exact && !podless:
 		return nil // The pods were checked, so it has been mended since the last pass.
-	case t.exact && len(t.pods) == 0 && m.isPerPod():
+	case exact && podless && (f.message == "" && m.countsPods() || f.reason == NoSamples && m.isPerPod()):
 		f = fault{reason: NoPods}
-	case f.reason != MetricFailed || f.message != "":
-	case t.exact && len(t.pods) == 0 && m.countsPods():
-		f.reason = NoPods
-	case s.MetricsAPIs[m.api()] || m.isResource() && s.Sources[cluster.PodMetrics] == cluster.Read:
+	case f.message == "" && answers:
 		f.reason = NoSamples
 	}
 	return []fault{f}

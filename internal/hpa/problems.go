@@ -21,6 +21,14 @@ type fault struct {
 	outdated  bool   // the next revision does not have it
 }
 
+// faultKey is what tells one Problem from another.
+type faultKey struct {
+	reason    Reason
+	container string
+}
+
+func (f *fault) key() faultKey { return faultKey{f.reason, f.container} }
+
 // finding is the faults that have one reason and container, and so make one Problem.
 type finding struct {
 	fault   // the first of them
@@ -29,18 +37,14 @@ type finding struct {
 }
 
 func gather(metrics []*metric, faultsOf func(*metric) []fault) []*finding {
-	type key struct {
-		reason    Reason
-		container string
-	}
 	var findings []*finding
-	byKey := map[key]*finding{}
+	byKey := map[faultKey]*finding{}
 	for _, m := range metrics {
 		for _, f := range faultsOf(m) {
-			found := byKey[key{f.reason, f.container}]
+			found := byKey[f.key()]
 			if found == nil {
 				found = &finding{fault: f, metrics: []*metric{m}}
-				byKey[key{f.reason, f.container}], findings = found, append(findings, found)
+				byKey[f.key()], findings = found, append(findings, found)
 			}
 			if found.metrics[0] == m {
 				found.pods += f.shape.pods

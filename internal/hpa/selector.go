@@ -54,18 +54,28 @@ func findRivals(subjects []*subject) {
 	}
 }
 
+// pairByPods looks only at the pods that a target selects and does not control: at most one target
+// controls a pod, so every shared pod is among them, and they are few.
 func pairByPods(subjects []*subject) {
-	byTarget := make(map[*target]overlap, len(subjects))
-	byLabels := make(map[cluster.Labels]overlap, len(subjects))
+	byTarget := make(map[cluster.Ref]overlap, len(subjects))
 	for _, s := range subjects {
-		_, visited := byTarget[s.target]
-		byTarget[s.target] = byTarget[s.target].join(s)
-		if visited || s.target.selector == nil {
+		byTarget[s.target.Ref] = byTarget[s.target.Ref].join(s)
+	}
+	byLabels := map[cluster.Labels]overlap{}
+	for _, s := range subjects {
+		t := s.target
+		if t.selector == nil || byTarget[t.Ref][0] != s {
 			continue
 		}
-		for i, pod := range s.target.pods {
-			if i == 0 || pod.Labels != s.target.pods[i-1].Labels {
-				byLabels[pod.Labels] = byLabels[pod.Labels].join(s)
+		for i, pod := range t.pods {
+			if pod.controlled || i > 0 && pod.Labels == t.pods[i-1].Labels && pod.Owner == t.pods[i-1].Owner {
+				continue
+			}
+			byLabels[pod.Labels] = byLabels[pod.Labels].join(s)
+			for _, other := range byTarget[s.Controller(pod.Pod)] {
+				if selector := other.target.selector; selector != nil && selector.Matches(pod.Labels) {
+					s.meet(other)
+				}
 			}
 		}
 	}

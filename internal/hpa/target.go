@@ -29,9 +29,10 @@ type target struct {
 // member is one selected pod.
 type member struct {
 	*cluster.Pod
-	usage   *cluster.PodUsage // nil without a sample
-	shape   int               // its place in target.shapes
-	foreign bool              // it is not one of the target's replicas
+	usage      *cluster.PodUsage // nil without a sample
+	shape      int               // its place in target.shapes
+	foreign    bool              // it is not one of the target's replicas
+	controlled bool              // the target is its Controller
 }
 
 // shape is the selected pods that have one spec, so that requests are checked once for all of them.
@@ -64,12 +65,26 @@ func (e *evaluation) targetOf(ref cluster.Ref) *target {
 	pods := e.PodsOf(ref)
 	if t.selector != nil {
 		t.exact = e.Sources[cluster.Pods] == cluster.Read
-		pods = slices.AppendSeq(make([]*cluster.Pod, 0, len(pods)), e.Select(ref.Namespace, t.selector))
-		slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.Name, b.Name) })
+		pods = e.selected(t, pods)
 	}
 	t.pods = e.members(ref, pods)
 	t.groupShapes()
 	return t
+}
+
+// selected returns the pods that a target's selector matches, by name. Nearly always they are the ones
+// that it controls, which are sorted already.
+func (e *evaluation) selected(t *target, controlled []*cluster.Pod) []*cluster.Pod {
+	pods := slices.AppendSeq(make([]*cluster.Pod, 0, len(controlled)), e.Select(t.Namespace, t.selector))
+	same := len(pods) == len(controlled)
+	for i := 0; same && i < len(pods); i++ {
+		same = i > 0 && pods[i].Owner == pods[i-1].Owner || e.Controller(pods[i]) == t.Ref
+	}
+	if same {
+		return controlled
+	}
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	return pods
 }
 
 func (e *evaluation) members(ref cluster.Ref, pods []*cluster.Pod) []member {
@@ -78,12 +93,12 @@ func (e *evaluation) members(ref cluster.Ref, pods []*cluster.Pod) []member {
 	for i, pod := range pods {
 		members[i] = member{Pod: pod, usage: e.UsageOf(pod)}
 		if i > 0 && pod.Owner == pods[i-1].Owner {
-			members[i].foreign = members[i-1].foreign
+			members[i].foreign, members[i].controlled = members[i-1].foreign, members[i-1].controlled
 			continue
 		}
 		controller := e.Controller(pod)
 		owned := controller == ref || pod.Owner.In(pod.Namespace) == ref || e.TopOwner(controller) == ref
-		members[i].foreign, anyOwned = !owned, anyOwned || owned
+		members[i].foreign, members[i].controlled, anyOwned = !owned, controller == ref, anyOwned || owned
 	}
 	// An operator may own its pods through objects that are not read. Then none is known to be a stranger.
 	if !anyOwned {
@@ -103,10 +118,10 @@ func (t *target) groupShapes() {
 	places := map[key]int{}
 	for i := range t.pods {
 		pod := &t.pods[i]
-		place, seen := places[key{pod.Spec, pod.foreign}]
+		k := key{pod.Spec, pod.foreign}
+		place, seen := places[k]
 		if !seen {
-			place = len(t.shapes)
-			places[key{pod.Spec, pod.foreign}] = place
+			place, places[k] = len(t.shapes), len(t.shapes)
 			t.shapes = append(t.shapes, shape{first: pod.Pod, foreign: pod.foreign})
 		}
 		pod.shape = place

@@ -86,14 +86,15 @@ func rank(ranking []criterion, a, b candidate, now time.Time) (order int, why st
 	return 0, "no different from the next pod"
 }
 
-// rankingOf returns how the owner of the replicas picks among them. It is nil for an owner that is not
-// modelled, and during a rollout, when the Deployment first shares the cut between its ReplicaSets.
-func rankingOf(replicas []candidate) []criterion {
+// prepareRanking returns how the owner of the replicas picks among them. It is nil for an owner that is
+// not modelled, and during a rollout, when the Deployment first shares the cut between its ReplicaSets.
+func prepareRanking(replicas []candidate) []criterion {
 	if len(replicas) == 0 || slices.ContainsFunc(replicas, func(c candidate) bool { return c.Owner != replicas[0].Owner }) {
 		return nil
 	}
 	switch replicas[0].Owner.GroupKind {
 	case cluster.ReplicaSet, cluster.GroupKind{Kind: "ReplicationController"}:
+		countNeighbours(replicas)
 		return replicaSetRanking
 	case cluster.StatefulSet:
 		return statefulSetRanking
@@ -104,24 +105,29 @@ func rankingOf(replicas []candidate) []criterion {
 
 func (t *target) candidates() []candidate {
 	replicas := make([]candidate, 0, len(t.pods))
-	onNode := make(map[string]int, len(t.pods))
 	for i := range t.pods {
 		if pod := &t.pods[i]; pod.replica() {
 			replicas = append(replicas, candidate{member: pod})
-			onNode[pod.Node]++
 		}
+	}
+	return replicas
+}
+
+func countNeighbours(replicas []candidate) {
+	onNode := make(map[string]int, len(replicas))
+	for _, c := range replicas {
+		onNode[c.Node]++
 	}
 	for i := range replicas {
 		replicas[i].neighbours = onNode[replicas[i].Node]
 	}
-	return replicas
 }
 
 // victims lists the pods that one scale-down would remove first, no further than the minimum allows,
 // but at least one.
 func (s *subject) victims() []Victim {
 	replicas := s.target.candidates()
-	ranking := rankingOf(replicas)
+	ranking := prepareRanking(replicas)
 	if ranking == nil {
 		return nil
 	}
@@ -129,7 +135,8 @@ func (s *subject) victims() []Victim {
 
 	// One more is ranked than is listed, to say what puts the last victim ahead of it.
 	leaders := make([]candidate, 0, listed+2)
-	for _, c := range replicas {
+	// From the last name to the first, which for a StatefulSet is close to the final order.
+	for _, c := range slices.Backward(replicas) {
 		place := len(leaders)
 		for ; place > 0; place-- {
 			if order, _ := rank(ranking, c, leaders[place-1], s.now); order >= 0 {
