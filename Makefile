@@ -89,3 +89,12 @@ release: ## Write an archive for each of PLATFORMS, the packaged chart and their
 		rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *gz >sha256sums.txt
+
+.PHONY: bench soak
+
+# docs/performance.md lists the flags.
+bench: ## Measure against kube-state-metrics: make bench BENCH='-nodes 500 -peer=false'
+	go -C test test -timeout 0 -v -run '^$$' -bench Cost -benchtime 1x ./bench $(BENCH)
+
+soak: ## Churn a real control plane for 15 minutes, and check that the exporter stays flat and right
+	go -C test test -timeout 0 -v -run '^$$' -bench Soak -benchtime 1x ./faults

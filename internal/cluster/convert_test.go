@@ -116,6 +116,13 @@ func TestPodRequests(t *testing.T) {
 	}
 }
 
+func TestOverheadLeavesPodLevelRequestsAlone(t *testing.T) {
+	spec := podOf(t, `spec: {resources: {requests: {memory: 1.5Gi}}, overhead: {memory: 1Gi}}`).Spec
+	if own, _ := spec.PodRequests.Lookup(v1.ResourceMemory); own.Value() != 3<<29 || spec.Requests.Get(v1.ResourceMemory) != 5<<29 {
+		t.Errorf("its own request is %v, and the total %v", &own, spec.Requests)
+	}
+}
+
 func TestPreStopSleep(t *testing.T) {
 	for command, want := range map[string]int64{
 		`[sleep, "15"]`: 15, `[/bin/sh, -c, "sleep 20 && nginx -s quit"]`: 20, `[/bin/sleep, 5s]`: 5,

@@ -177,8 +177,11 @@ func (qs Quantities) List() v1.ResourceList {
 
 // bounded caps a quantity such as 1e999999999, on which exact arithmetic would not end.
 func bounded(q resource.Quantity) resource.Quantity {
-	if math.Abs(q.AsApproximateFloat64()) < math.MaxInt64 {
+	if !isHuge(q) {
 		return q
 	}
 	return *resource.NewQuantity(int64(q.Sign())*math.MaxInt64, resource.DecimalSI)
 }
+
+// isHuge also holds for the NaN that a zero with a huge exponent gives.
+func isHuge(q resource.Quantity) bool { return !(math.Abs(q.AsApproximateFloat64()) < math.MaxInt64) }

@@ -221,10 +221,9 @@ func (s *Spec) setAffinity(in *v1.Affinity) {
 	})
 }
 
-// setTotals sums the bounded copies in s, with the resize status of the given pod.
-func (s *Spec) setTotals(shape *v1.Pod) {
-	pod := s.SizingPod()
-	pod.Status = shape.Status
+// setTotals uses up the shape that it is given.
+func (s *Spec) setTotals(pod *v1.Pod) {
+	pod.Spec.Resources = pod.Spec.Resources.DeepCopy() // the helpers add the overhead to these in place
 	options := helpers.PodResourcesOptions{UseStatusResources: isResizing(&pod.Status), InPlacePodLevelResourcesVerticalScalingEnabled: true}
 	s.Requests = ChargeOf(helpers.PodRequests(pod, options))
 	s.Limits = ResourcesOf(helpers.PodLimits(pod, options))

@@ -18,8 +18,8 @@ func trimSpec(in *v1.PodSpec) *v1.Pod {
 	shape := &v1.Pod{Spec: v1.PodSpec{
 		InitContainers:                trimContainers(in.InitContainers, in.HostNetwork),
 		Containers:                    trimContainers(in.Containers, in.HostNetwork),
-		Resources:                     in.Resources,
-		Overhead:                      in.Overhead,
+		Resources:                     boundedRequirements(in.Resources),
+		Overhead:                      boundedList(in.Overhead),
 		NodeSelector:                  in.NodeSelector,
 		Affinity:                      in.Affinity,
 		Tolerations:                   in.Tolerations,
@@ -68,7 +68,8 @@ func trimContainers(in []v1.Container, hostNetwork bool) []v1.Container {
 	out := make([]v1.Container, len(in))
 	for i := range in {
 		c := &in[i]
-		out[i].Name, out[i].Resources, out[i].RestartPolicy = c.Name, c.Resources, c.RestartPolicy
+		out[i].Name, out[i].RestartPolicy = c.Name, c.RestartPolicy
+		out[i].Resources.Requests, out[i].Resources.Limits = boundedList(c.Resources.Requests), boundedList(c.Resources.Limits)
 		for _, port := range c.Ports {
 			if port.HostPort > 0 || hostNetwork {
 				out[i].Ports = append(out[i].Ports, port)
@@ -155,10 +156,12 @@ func trimStatuses(in []v1.ContainerStatus) []v1.ContainerStatus {
 }
 
 func boundedList(in v1.ResourceList) v1.ResourceList {
-	if in == nil {
-		return nil
+	for _, q := range in {
+		if isHuge(q) {
+			return QuantitiesOf(in).List()
+		}
 	}
-	return QuantitiesOf(in).List()
+	return in
 }
 
 func boundedRequirements(in *v1.ResourceRequirements) *v1.ResourceRequirements {

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
@@ -22,6 +24,7 @@ const (
 	metadataField        = 1 // of every object and list
 	resourceVersionField = 6 // of ObjectMeta
 	listItemsField       = 2
+	usageContainersField = 4 // the last of PodMetrics
 	eventTypeField       = 1
 	eventObjectField     = 2
 	extensionRawField    = 1
@@ -90,6 +93,8 @@ func (d *decoder) decode(in encoded) (object cluster.Object, err error) {
 		object, err = d.decodeSibling(in.data)
 	case d.brief != nil:
 		object, err = d.decodeBrief(in.data)
+	case d.kind.Source == cluster.PodMetrics:
+		object, err = d.decodeUsage(in.data)
 	default:
 		object, err = d.decodeFull(in.data)
 	}
@@ -108,10 +113,36 @@ func (d *decoder) decodeFull(message []byte) (cluster.Object, error) {
 }
 
 func (d *decoder) decodeBrief(message []byte) (cluster.Object, error) {
-	in := d.kind.New()
-	if err := d.unmarshal(message, d.brief, in); err != nil || !d.reading.Idle(in) {
+	empty(d.scratch)
+	if err := d.unmarshal(message, d.brief, d.scratch); err != nil || !d.reading.Idle(d.scratch) {
 		return d.decodeFull(message)
 	}
+	return d.kind.Convert(d.scratch), nil
+}
+
+// decodeUsage fills the same maps again for each sample. Generated code would make new ones, several
+// times the size of the sample, for every container at every poll.
+func (d *decoder) decodeUsage(message []byte) (cluster.Object, error) {
+	in := d.scratch.(*metrics.PodMetrics)
+	containers := in.Containers[:0]
+	empty(in)
+	if err := d.unmarshal(message, d.full[:usageContainersField], in); err != nil {
+		return nil, err
+	}
+	for len(message) > 0 {
+		number, start, end := nextField(message) // pruning has checked it
+		if number == usageContainersField {
+			containers = slices.Grow(containers, 1)[:len(containers)+1]
+			container := &containers[len(containers)-1]
+			container.Name = ""
+			clear(container.Usage)
+			if err := container.Unmarshal(message[start:end]); err != nil {
+				return nil, err
+			}
+		}
+		message = message[end:]
+	}
+	in.Containers = containers
 	return d.kind.Convert(in), nil
 }
 

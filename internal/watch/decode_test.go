@@ -77,6 +77,7 @@ func TestPrunedAndFullDecodingConvertEqually(t *testing.T) {
 			if kind.Source == cluster.Pods {
 				cases = 600
 			}
+			var got, want []cluster.Object
 			for seed := range cases {
 				object := kind.New().(protobufObject)
 				filler(seed).Fill(object)
@@ -85,12 +86,12 @@ func TestPrunedAndFullDecodingConvertEqually(t *testing.T) {
 				if err := full.Unmarshal(message); err != nil {
 					t.Fatal(err)
 				}
-				want := kind.Convert(full)
-				// The second time, whatever the decoder remembers is in play.
-				for range 2 {
-					if got := must(d.decode(encoded{message, true})); !reflect.DeepEqual(got, want) {
-						t.Fatalf("seed %d: pruning changed the result:\n%s", seed, diff.Diff(want, got))
-					}
+				got, want = append(got, must(d.decode(encoded{message, true}))), append(want, kind.Convert(full))
+			}
+			// Comparing last also shows an object that shares memory with what the decoder uses again.
+			for seed := range got {
+				if !reflect.DeepEqual(got[seed], want[seed]) {
+					t.Fatalf("seed %d: pruning changed the result:\n%s", seed, diff.Diff(want[seed], got[seed]))
 				}
 			}
 		})

@@ -66,9 +66,9 @@ type oneShot struct {
 }
 
 func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope) error {
-	objects := objectSet{}
+	var listed listing
 	add := func(object cluster.Object) {
-		objects[object.ObjectKey()] = object
+		listed.add(object)
 		o.progress()
 	}
 	var err error
@@ -78,7 +78,7 @@ func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope
 		_, err = r.listPages(ctx, "", add)
 	}
 
-	state := cluster.Read
+	state, objects := cluster.Read, listed.sorted()
 	if err != nil {
 		state = o.stateAfter(ctx, kind, err)
 		if state == cluster.Failing && !kind.Optional {

@@ -3,14 +3,13 @@ package watch
 import (
 	"log/slog"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
-
-type objectSet map[cluster.Key]cluster.Object
 
 // store holds the objects of one source, and how far they can be trusted. One goroutine writes to it,
 // and may read objects without the lock.
@@ -68,41 +67,30 @@ func (s *store) each(visit func(cluster.Object)) {
 	}
 }
 
-// listing gathers a list apart from the store, which goes on serving the one before.
-type listing struct {
-	old, objects objectSet
-	changed      bool
-}
-
 func (s *store) newListing() *listing {
-	return &listing{old: s.objects, objects: make(objectSet, len(s.objects))}
-}
-
-// add keeps the old object where it can, so that listing again does not double the memory.
-func (l *listing) add(object cluster.Object) {
-	if old := l.old[object.ObjectKey()]; old != nil && reflect.DeepEqual(old, object) {
-		object = old
-	} else {
-		l.changed = true
-	}
-	l.objects[object.ObjectKey()] = object
+	return &listing{old: s.objects, objects: make(objectSet, 0, len(s.objects))}
 }
 
 func (s *store) replace(l *listing) {
-	s.update(l.changed || len(l.objects) != len(l.old), func() { s.objects, s.tried = l.objects, true })
+	objects := l.sorted()
+	s.update(!slices.Equal(objects, l.old), func() { s.objects, s.tried = objects, true })
 }
 
 func (s *store) put(object cluster.Object) {
-	key := object.ObjectKey()
-	if reflect.DeepEqual(s.objects[key], object) {
+	switch i, found := s.objects.find(object.ObjectKey()); {
+	case !found:
+		s.update(true, func() { s.objects = slices.Insert(s.objects, i, object) })
+	case !reflect.DeepEqual(s.objects[i], object):
+		s.update(true, func() { s.objects[i] = object })
+	default:
 		s.confirm()
-		return
 	}
-	s.update(true, func() { s.objects[key] = object })
 }
 
 func (s *store) remove(key cluster.Key) {
-	s.update(s.objects[key] != nil, func() { delete(s.objects, key) })
+	if i, found := s.objects.find(key); found {
+		s.update(true, func() { s.objects = slices.Delete(s.objects, i, i+1) })
+	}
 }
 
 // confirm records that the objects are current.

@@ -133,7 +133,7 @@ func (r run) saveProfiles(s subject) error {
 
 // measureRelist restarts the API server without streamed lists, and waits until the exporter has listed again.
 func (r run) measureRelist(s subject, into figures) {
-	r.cluster.RestartAPIServer("--feature-gates=WatchList=false")
+	startAPIServer(r.B, r.cluster, func() { r.cluster.RestartAPIServer("--feature-gates=WatchList=false") })
 	// Only an exporter that has listed the pods again can know of one that was written while it could not watch.
 	pending := r.layout.pods[0].pod()
 	pending.Name, pending.Spec.NodeName, pending.OwnerReferences, pending.Labels = "pending", "", nil, nil
@@ -149,5 +149,4 @@ func (r run) measureRelist(s subject, into figures) {
 	s.waitForFullAnswer(r.B)
 	into[relistMemory] = s.PeakMemory(r)
 	r.cluster.Kubectl(r, "delete", "pod", pending.Name, "--namespace", pending.Namespace, "--wait=false")
-	waitForCaches(r.B, r.cluster)
 }

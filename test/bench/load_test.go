@@ -47,14 +47,17 @@ func startCluster(b *testing.B, l *layout) *controlplane.Cluster {
 		controlplane.Must(b, put(b.Context(), c.EtcdURL, batch...))
 	}
 	progress("starting the API server")
-	c.StartRest()
-	waitForCaches(b, c)
+	startAPIServer(b, c, c.StartRest)
 	controlplane.Must(b, os.WriteFile(marker, []byte(generator), 0o600))
 	return c
 }
 
-// waitForCaches waits until the API server has read etcd, so that no subject is measured while it still does.
-func waitForCaches(b *testing.B, c *controlplane.Cluster) {
+// startAPIServer keeps the API server from taking the memory that the peer and Prometheus need, and waits
+// until it has read etcd.
+func startAPIServer(b *testing.B, c *controlplane.Cluster, start func()) {
+	b.Setenv("GOMEMLIMIT", "7GiB")
+	start()
+	controlplane.Must(b, os.Unsetenv("GOMEMLIMIT"))
 	waitUntilIdle(b, c.APIServer, 0.2)
 }
 
