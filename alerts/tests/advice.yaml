@@ -15,6 +15,11 @@ tests:
       - {series: 'headroom_containers_missing_resources{namespace="kube-system", workload="proxy", workload_type="daemonset", container="proxy", resource="cpu", setting="request"}', values: 5x60}
       - {series: 'headroom_hpa_target_prestop_hook{namespace="shop", horizontalpodautoscaler="web"}', values: 0x60}
       - {series: 'headroom_rollout_state{namespace="shop", workload="web", workload_type="deployment", state="ok"}', values: 1x60}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: KubeHeadroomPoolNearlyFull}
+      - {eval_time: 60m, alertname: KubeHeadroomMissingRequests}
+      - {eval_time: 60m, alertname: KubeHeadroomRolloutAtRisk}
+      - {eval_time: 60m, alertname: KubeHeadroomHPAUnsafeScaleDown}
     promql_expr_test:
       - {eval_time: 60m, expr: 'max_over_time(ALERTS[2h])'}
 

@@ -89,6 +89,7 @@ tests:
       - {series: 'headroom_hpa_warning{namespace="shop", horizontalpodautoscaler="web", reason="next_rollout_missing_request", container="app"}', values: 1x40}
       - {series: 'headroom_hpa_warning{namespace="shop", horizontalpodautoscaler="shared", reason="foreign_pods"}', values: 1x40}
     alert_rule_test:
+      - {eval_time: 14m, alertname: KubeHeadroomHPAMetricWillBreak}
       - eval_time: 15m
         alertname: KubeHeadroomHPAMetricWillBreak
         exp_alerts:
@@ -108,6 +109,7 @@ tests:
       - {series: 'headroom_hpa_at_max{namespace="shop", horizontalpodautoscaler="web", state="wants_more"}', values: 1x40}
       - {series: 'headroom_hpa_replicas{namespace="shop", horizontalpodautoscaler="at-minimum"}', values: 2x40}
     alert_rule_test:
+      - {eval_time: 14m, alertname: KubeHeadroomHPAMaxedOut}
       - eval_time: 15m
         alertname: KubeHeadroomHPAMaxedOut
         exp_alerts:
@@ -130,6 +132,7 @@ tests:
       - {series: 'headroom_rollout_in_progress{namespace="shop", workload="rolling", workload_type="deployment"}', values: 1x40}
       - {series: 'headroom_workload_unschedulable_pods{namespace="shop", workload="no-hpa", workload_type="deployment"}', values: 1x40}
     alert_rule_test:
+      - {eval_time: 14m, alertname: KubeHeadroomHPACannotReachMax}
       - eval_time: 15m
         alertname: KubeHeadroomHPACannotReachMax
         exp_alerts:

@@ -17,6 +17,7 @@ tests:
       - {series: 'headroom_workload_unschedulable_pods{namespace="shop", workload="a", workload_type="deployment"}', values: 1x70}
       - {series: 'headroom_rollout_in_progress{namespace="shop", workload="d", workload_type="deployment"}', values: 1x70}
     alert_rule_test:
+      - {eval_time: 19m, alertname: KubeHeadroomRolloutStuck}
       - {eval_time: 14m, alertname: KubeHeadroomRolloutWillHang}
       - eval_time: 15m
         alertname: KubeHeadroomRolloutWillHang
