@@ -1,0 +1,58 @@
+package rollout_test
+
+import (
+	"testing"
+
+	. "github.com/kube-headroom/kube-headroom/internal/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
+	. "github.com/kube-headroom/kube-headroom/internal/rollout"
+)
+
+// preview applies manifests to a node of so much cpu that runs "web": 2 replicas of 1 cpu.
+func preview(cpu string, write func(manifests *World)) []*Verdict {
+	live, manifests := &World{}, &World{}
+	live.Node("a", cpu)
+	live.Run(live.Deployment("web", 2, "1"), "a", "a")
+	write(manifests)
+	return NewPreview(live.Snapshot(), manifests.Snapshot().Workloads, pool.Options{}, Now).Verdicts
+}
+
+func TestAnUnchangedManifestStartsNothing(t *testing.T) {
+	v := preview("2", func(m *World) { m.Deployment("web", 9, "1").Spec.Replicas = nil })[0]
+	equal(t, "unchanged", check(t, v, OK, "").Unchanged, true)
+}
+
+func TestScalingNeedsNoSurge(t *testing.T) {
+	v := check(t, preview("3", func(m *World) { m.Deployment("web", 3, "1") })[0], OK, "")
+	check(t, v.Next, Blocked, fit.InsufficientCPU)
+	check(t, preview("3", func(m *World) { m.Deployment("web", 4, "1") })[0], Blocked, fit.InsufficientCPU)
+}
+
+func TestTheOldRevisionIsScaledBeforeTheRolloutStarts(t *testing.T) {
+	check(t, preview("3", func(m *World) { m.Deployment("web", 3, "900m") })[0], Blocked, fit.InsufficientCPU)
+}
+
+func TestTheRolloutAfterThisOne(t *testing.T) {
+	v := check(t, preview("4", func(m *World) { m.Deployment("web", 2, "1500m") })[0], OK, "")
+	check(t, v.Next, Blocked, fit.InsufficientCPU)
+	equal(t, "next", preview("4500m", func(m *World) { m.Deployment("web", 2, "1500m") })[0].Next, nil)
+}
+
+func TestAppliedWorkloadsCompeteForRoom(t *testing.T) {
+	for _, v := range preview("3", func(m *World) {
+		m.Deployment("one", 1, "1")
+		m.Deployment("two", 1, "1")
+	}) {
+		check(t, v, AtRisk, fit.InsufficientCPU)
+	}
+}
+
+func TestAnAppliedWorkloadMayUseRoomThatAnotherFrees(t *testing.T) {
+	for _, v := range preview("2100m", func(m *World) {
+		m.Deployment("added", 1, "1900m")
+		m.Deployment("web", 2, "100m")
+	}) {
+		check(t, v, OK, "")
+	}
+}

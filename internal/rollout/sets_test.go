@@ -1,0 +1,89 @@
+package rollout_test
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	. "github.com/kube-headroom/kube-headroom/internal/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
+	. "github.com/kube-headroom/kube-headroom/internal/rollout"
+)
+
+func TestStatefulSets(t *testing.T) {
+	grow := func(s *appsv1.StatefulSet) {
+		s.Spec.Template.Spec.Containers[0] = Container("app", "cpu", "2")
+		s.Status.UpdateRevision = "bigger"
+	}
+	for name, c := range map[string]struct {
+		edit   func(*World, *appsv1.StatefulSet, []*v1.Pod)
+		state  State
+		reason fit.Reason
+	}{
+		"full nodes":     {func(*World, *appsv1.StatefulSet, []*v1.Pod) {}, OK, ""},
+		"an unready pod": {func(_ *World, _ *appsv1.StatefulSet, pods []*v1.Pod) { unready(pods[0]) }, Blocked, UnreadyPod},
+		"an unready pod, Parallel": {func(_ *World, s *appsv1.StatefulSet, pods []*v1.Pod) {
+			unready(pods[0])
+			s.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		}, OK, ""},
+		"room for one bigger pod": {func(w *World, s *appsv1.StatefulSet, _ []*v1.Pod) {
+			grow(s)
+			w.Node("c", "2")
+		}, Blocked, fit.InsufficientCPU},
+		"and a partition that needs one": {func(w *World, s *appsv1.StatefulSet, _ []*v1.Pod) {
+			grow(s)
+			w.Node("c", "2")
+			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(1))}
+		}, OK, ""},
+		"room only outside a claim's zone": {func(w *World, s *appsv1.StatefulSet, _ []*v1.Pod) {
+			grow(s)
+			w.Node("c", "8", zone, "b")
+			s.Spec.VolumeClaimTemplates = []v1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}}}
+			disk(w, "data-web-0", v1.ReadWriteOnce).Labels = map[string]string{zone: "a"}
+			disk(w, "data-web-1", v1.ReadWriteOnce).Labels = map[string]string{zone: "b"}
+		}, Blocked, fit.Volume},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := &World{}
+			w.Node("a", "1", zone, "a")
+			w.Node("b", "1", zone, "b")
+			s := w.StatefulSet("web", 2, "1")
+			c.edit(w, s, w.Run(s, "a", "b"))
+			equal(t, "surge", expect(t, w, c.state, c.reason).Surge, 0)
+		})
+	}
+}
+
+func TestDaemonSets(t *testing.T) {
+	surge := func(d *appsv1.DaemonSet) {
+		d.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxSurge: new(intstr.FromString("10%")), MaxUnavailable: new(intstr.FromInt32(0))}
+	}
+	for name, c := range map[string]struct {
+		edit  func(*World, *appsv1.DaemonSet)
+		state State
+		fix   bool
+	}{
+		"a full node":            {func(*World, *appsv1.DaemonSet) {}, OK, false},
+		"a full node with surge": {func(_ *World, d *appsv1.DaemonSet) { surge(d) }, Blocked, true},
+		"a node that is too small": {func(w *World, _ *appsv1.DaemonSet) {
+			w.Node("c", "500m").Spec.Unschedulable = true
+		}, Blocked, false},
+		"which it does not target": {func(w *World, _ *appsv1.DaemonSet) {
+			w.Node("c", "500m").Spec.Taints = []v1.Taint{{Key: "special", Effect: v1.TaintEffectNoSchedule}}
+		}, OK, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := &World{}
+			w.Node("a", "8", "pool", "elastic")
+			w.Node("b", "1", "pool", "elastic")
+			d := w.DaemonSet("web", "1")
+			c.edit(w, d)
+			w.Run(d, "a", "b")
+			v := expect(t, w, c.state, map[State]fit.Reason{Blocked: fit.InsufficientCPU}[c.state])
+			equal(t, "offers a strategy", fixOf(v, ChangeStrategy) != "", c.fix)
+		})
+	}
+}
