@@ -86,7 +86,7 @@ func (r results) compareVerdicts(t *testing.T, w *scenario.World) {
 		case v.State == rollout.AtRisk || v.State == rollout.Unknown:
 			t.Logf("%s, and finished is %v: %v", describe(v), outcome.Finished, c)
 		case v.State == rollout.Blocked && c.Workload.Kind == scenario.Deployment:
-			r.compareReason(t, c, v, outcome)
+			r.compareReason(v, outcome)
 		}
 	}
 }
@@ -109,17 +109,14 @@ var complaints = map[fit.Reason][]string{
 
 // compareReason only counts, as the scheduler names one rule for each node where several may apply.
 // Reasons such as taints are left out: other cases' nodes put them into every message.
-func (r results) compareReason(t *testing.T, c *scenario.Case, v *rollout.Verdict, outcome scenario.Outcome) {
-	words, comparable := complaints[v.Reason]
-	if !comparable {
+func (r results) compareReason(v *rollout.Verdict, outcome scenario.Outcome) {
+	words, known := complaints[v.Reason]
+	if !known {
 		return
 	}
 	said := strings.Join(outcome.Complaints, " ")
 	named := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(said, word) })
 	r.reasons.Add(string(v.Reason), named)
-	if !named {
-		t.Logf("%s, but Kubernetes says %q: %v", describe(v), said, c)
-	}
 }
 
 // compareHung checks what is said of a rollout that really is stuck, which is what pages.

@@ -64,6 +64,8 @@ type Underway struct {
 	Change func(*Workload)
 	// Started is how many new pods become ready before the hold.
 	Started int
+	// Paused pauses a Deployment just before the change, so that nothing begins until Roll resumes it.
+	Paused bool
 }
 
 // New returns a case with a one-replica Deployment of 500m and 512Mi, and a

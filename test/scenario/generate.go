@@ -27,6 +27,7 @@ var rules = []rule{
 	{3, selfAffinity},
 	{16, spread},
 	{12, volumes},
+	{5, nodeWithoutZone},
 	{10, nodeAffinity},
 	{12, taints},
 	{12, cordons},
@@ -61,7 +62,11 @@ func GenerateRollout(seed uint64) *Case {
 	c := Generate(seed)
 	if c.chance(20) {
 		c.Underway = &Underway{Started: oneOf(c, 0, 0, 1, 2)}
-		c.note("under way with %d started", c.Underway.Started)
+		if c.Underway.Paused = c.Workload.Kind == Deployment && c.chance(15); c.Underway.Paused {
+			c.note("paused")
+		} else {
+			c.note("under way with %d started", c.Underway.Started)
+		}
 		if c.chance(60) {
 			c.Underway.Change = c.DrawTemplateChange()
 		}

@@ -17,10 +17,21 @@ type Room struct {
 	Free, Evictable, Leaving float64
 }
 
+func (r Room) String() string {
+	text := fmt.Sprint(r.Free)
+	if r.Evictable > 0 {
+		text += fmt.Sprintf("+%v(evictable)", r.Evictable)
+	}
+	if r.Leaving > 0 {
+		text += fmt.Sprintf("+%v(leaving)", r.Leaving)
+	}
+	return text
+}
+
 func fillNodes(c *Case) {
 	const nearly = 0.999 // One millicore short, or thereabouts.
 	sizes := oneOf(c, []float64{0, 0, 0.5, nearly}, []float64{0, 0, 0, 0.5, nearly, 1}, []float64{0, 0.5, 1, 1.5, 2}, []float64{1, 1, 2, 2.5, 3})
-	evictable, leaving := c.chance(12), c.chance(10)
+	evictable, leaving := c.chance(20), c.chance(10)
 	c.SlowExit = leaving && c.chance(50)
 	rooms := make([]Room, len(c.Nodes))
 	for i := range rooms {
@@ -32,7 +43,7 @@ func fillNodes(c *Case) {
 			rooms[i].Leaving = oneOf(c, 0, 0.5, 1)
 		}
 	}
-	c.note("%s free, evictable, leaving %v", c.scarce, rooms)
+	c.note("room in %s for %v", c.scarce, rooms)
 	if c.SlowExit {
 		c.note("slow exit")
 	}
@@ -122,7 +133,7 @@ func taints(c *Case) {
 	taint := corev1.Taint{Key: "dedicated", Value: "db", Effect: oneOf(c,
 		corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule)}
 	if c.chance(20) {
-		taint = corev1.Taint{Key: oneOf(c, corev1.TaintNodeDiskPressure, corev1.TaintNodeNetworkUnavailable), Effect: corev1.TaintEffectNoSchedule}
+		taint = corev1.Taint{Key: oneOf(c, corev1.TaintNodeDiskPressure, corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable), Effect: corev1.TaintEffectNoSchedule}
 	}
 	tolerated := ""
 	if c.chance(35) {
@@ -146,6 +157,13 @@ func taints(c *Case) {
 	for _, node := range nodes {
 		add(node)
 	}
+}
+
+func nodeWithoutZone(c *Case) {
+	node := oneOf(c, c.Nodes...)
+	c.note("%s has no zone", node.Name)
+	delete(node.Labels, corev1.LabelTopologyZone)
+	delete(node.Labels, c.privateKey(corev1.LabelTopologyZone))
 }
 
 const diskLabel = "scenario.test/disk"

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -123,6 +124,19 @@ func spread(c *Case) {
 	for _, key := range keys {
 		c.pod().TopologySpreadConstraints = append(c.pod().TopologySpreadConstraints, c.drawSpread(key))
 	}
+	if c.chance(20) {
+		spreadWithTeam(c)
+	}
+}
+
+// spreadWithTeam makes the first constraint count other pods of the namespace too.
+func spreadWithTeam(c *Case) {
+	team := map[string]string{"team": "shop"}
+	maps.Copy(c.Workload.Template.Labels, team)
+	c.pod().TopologySpreadConstraints[0].LabelSelector = &metav1.LabelSelector{MatchLabels: team}
+	nodes, names := c.someNodes()
+	c.note("counting team mates that come later to %s", names)
+	c.neighboursLater("mate", nodes, func(pod *corev1.Pod) { pod.Namespace, pod.Labels = c.Name, team })
 }
 
 func (c *Case) drawSpread(key string) corev1.TopologySpreadConstraint {

@@ -149,6 +149,9 @@ func (w *World) beginRollouts() {
 		if c.Underway.Change != nil {
 			c.Underway.Change(c.Workload)
 		}
+		if c.Underway.Paused {
+			w.must(w.Patch(c.Workload.Object(), `{"spec":{"paused":true}}`))
+		}
 		w.replaceTemplate(c.Workload)
 	}
 	if begun {
@@ -187,10 +190,12 @@ func (w *World) Restart(workload *Workload) {
 	w.must(w.Patch(workload.Object(), fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, restartedAt, w.tick())))
 }
 
-// Roll restarts each case's workload, unless a rollout is under way, and lets them all go as far as they can.
+// Roll restarts each case's workload, unless a rollout is under way or paused, and lets them all go as far as they can.
 func (w *World) Roll() {
 	w.Play(func(c *Case) {
-		if !w.Underway(c) {
+		if c.Underway != nil && c.Underway.Paused {
+			w.must(w.Patch(c.Workload.Object(), `{"spec":{"paused":false}}`))
+		} else if !w.Underway(c) {
 			w.Restart(c.Workload)
 		}
 	})
@@ -232,8 +237,8 @@ func (w *World) finishDeletions(c *Case) {
 
 func (w *World) liveNeighbours(c *Case) int {
 	count := 0
-	for _, pod := range w.pods.in(c.Neighbours()) {
-		if pod.DeletionTimestamp == nil {
+	for _, pod := range append(w.pods.in(c.Name), w.pods.in(c.Neighbours())...) {
+		if pod.DeletionTimestamp == nil && pod.OwnerReferences == nil {
 			count++
 		}
 	}
