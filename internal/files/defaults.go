@@ -35,7 +35,7 @@ func roundUp(lists ...v1.ResourceList) {
 	for _, list := range lists {
 		for name, q := range list {
 			if exact := q.RoundUp(resource.Milli); !exact {
-				list[name] = q
+				list[name] = resource.MustParse(q.String()) // as it is stored
 			}
 		}
 	}

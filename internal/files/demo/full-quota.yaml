@@ -1,5 +1,5 @@
-# A Deployment was scaled to three replicas under a quota that holds two. The third pod is refused, so no
-# Pending pod shows it.
+# A new Deployment asks for three replicas under a quota that holds two. The third pod is refused, so no Pending
+# pod shows it.
 apiVersion: v1
 kind: List
 items:
@@ -38,7 +38,7 @@ items:
     availableReplicas: 2
     conditions:
     - {type: Available, status: "False", reason: MinimumReplicasUnavailable}
-    - {type: Progressing, status: "True", reason: NewReplicaSetAvailable}
+    - {type: Progressing, status: "False", reason: ProgressDeadlineExceeded}
     - type: ReplicaFailure
       status: "True"
       reason: FailedCreate
