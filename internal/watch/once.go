@@ -84,7 +84,7 @@ func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope
 		if state == cluster.Failing && !kind.Optional {
 			return fmt.Errorf("listing %s at %s: %w", kind.Source, o.base.Redacted(), err)
 		}
-		cmp.Or(o.options.Logger, slog.New(slog.DiscardHandler)).Debug("Source not read", "source", kind.Source, "err", err)
+		cmp.Or(o.options.Logger, slog.New(slog.DiscardHandler)).Debug("Source not read", "resource", kind.Source, "err", err)
 	} else if kind.Only != nil && len(objects) == 0 {
 		state = cluster.Absent
 	}

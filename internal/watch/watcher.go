@@ -67,7 +67,7 @@ func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher,
 		return nil, err
 	}
 	for _, kind := range cluster.Kinds {
-		w.stores[kind.Source] = &store{kind: kind, log: w.log.With("source", kind.Source), staleAfter: w.staleAfter}
+		w.stores[kind.Source] = &store{kind: kind, log: w.log.With("resource", kind.Source), staleAfter: w.staleAfter}
 	}
 	wakeUsage, wakeScales, wakeAPIs := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	w.stores[cluster.HPAs].onChange = func() {

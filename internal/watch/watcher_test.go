@@ -242,7 +242,7 @@ func TestOutage(t *testing.T) {
 				if n := len(f.takeRequests("/api/v1/pods")); n == 0 || n > 45 {
 					f.Errorf("%d requests for pods in 5 minutes", n)
 				}
-				if n := f.logCount(`level=WARN msg="Cannot read source; retrying" source=pods `); n != 1 {
+				if n := f.logCount(`level=WARN msg="Cannot read source; retrying" resource=pods `); n != 1 {
 					f.Errorf("logged %d times", n)
 				}
 

@@ -42,7 +42,7 @@ func (s *scene) rideOut(staleAfter time.Duration, mend func()) {
 
 	mend()
 	s.eventually(allUp, s.requested(1))
-	s.wantLogged(1, `msg="Cannot read source; retrying" source=pods `)
+	s.wantLogged(1, `msg="Cannot read source; retrying" resource=pods `)
 }
 
 func testKilled(t *testing.T, c *controlplane.Cluster) {
