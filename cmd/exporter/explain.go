@@ -63,6 +63,9 @@ func (p *program) explain(ctx context.Context) error {
 	if found < 0 {
 		return e.miss(kind, key)
 	}
+	if unread := e.unread(); unread != "" && node == "" {
+		fmt.Fprintf(p.stderr, "%s: this explanation may be incomplete. %s\n", programName, unread)
+	}
 	write := terminalOf(p.stdout).Explain
 	if p.output == "json" {
 		write = render.ExplainJSON
@@ -92,13 +95,21 @@ func (e evaluation) miss(kind string, key cluster.Key) error {
 	if e.applied != nil {
 		text += " among the applied workloads and their HPAs"
 	}
-	for _, gap := range e.Check(nil, e.applied).Gaps {
-		if gap.Needed && gap.Sources != nil {
-			return fmt.Errorf("cannot explain %s. %s", render.Arguments(wanted), gap.Detail())
-		}
+	if unread := e.unread(); unread != "" {
+		return fmt.Errorf("cannot explain %s. %s", render.Arguments(wanted), unread)
 	}
 	if near := nearest(wanted, e.Objects()); len(near) > 0 {
 		return fmt.Errorf("%s; did you mean %s?", text, strings.Join(near, ", or "))
 	}
 	return errors.New(text + "; explain takes a workload, an HPA or a node")
+}
+
+// unread names sources without which answers go missing, if there are any.
+func (e evaluation) unread() string {
+	for _, gap := range e.Check(nil, e.applied).Gaps {
+		if gap.Needed && gap.Sources != nil {
+			return gap.Detail()
+		}
+	}
+	return ""
 }

@@ -36,19 +36,17 @@ func (o Offer) explainRollout(v *rollout.Verdict, w *cluster.Workload) *section 
 	default:
 		s.say("The next rollout " + outcomes[v.State])
 	}
-	s.say(e.Cause)
-	s.say(report.Happening(v.Now))
+	s.say(e.Cause, report.Happening(v.Now))
 
 	s.heading("The arithmetic")
 	s.say(strategy(w), room(v))
 	explainNextPod(s, e)
-	explainRefusals(s, e)
-	for _, nodes := range e.NewNodes {
-		s.say(fmt.Sprintf("The autoscaler would add %s to pool %s", report.Count(nodes.Count, "node"), nodes.Pool))
-	}
+	s.say(refusals(e), report.Autoscaling(e))
 
 	if len(e.Fixes) > 0 {
 		s.heading("Fixes, each checked by replaying the rollout")
+	} else if v.State.Hangs() {
+		s.say("No change to its requests or strategy, a quota or the nodes was found to make it finish")
 	}
 	for _, fix := range e.Fixes {
 		s.Blocks = append(s.Blocks, block{Fix: prose(report.Summarise(fix))})
@@ -118,7 +116,7 @@ func explainNextPod(s *section, e *rollout.Explanation) {
 	}
 	var size, caveat string
 	if e.NextPod != nil {
-		size = "The next pod requests " + cmp.Or(amounts(e.NextPod), "nothing but a pod slot")
+		size = "The next pod needs " + sizeOf(e)
 	}
 	if e.TemplateOnly {
 		caveat = "That is by the template alone: no live pod shows whether sidecars are injected"
@@ -158,32 +156,70 @@ func explainNextPod(s *section, e *rollout.Explanation) {
 	}
 }
 
-func explainRefusals(s *section, e *rollout.Explanation) {
-	if len(e.Refusals) == 0 {
-		return
-	}
-	if e.Updated > 0 {
-		s.say("It first has to wait after " + report.Count(e.Updated, "new pod"))
-	}
-	t := s.table("Nodes", "Refuse the pod for", "Closest", "Free", "Short by")
-	for _, refusal := range e.Refusals {
-		reason := string(refusal.Reason)
-		if refusal.Reason == fit.InsufficientExtendedResource {
-			reason += " " + string(refusal.Resource)
+// sizeOf writes a pod's requests as in "180m cpu (app 80m + injected istio-proxy 100m) and 64Mi memory".
+func sizeOf(e *rollout.Explanation) string {
+	var sizes []string
+	for _, total := range e.NextPod {
+		var terms []string
+		sum := int64(0)
+		for _, part := range e.Parts {
+			if part.Name == total.Name && part.Role != cluster.Init {
+				name := cmp.Or(part.Container, strings.ReplaceAll(string(part.Origin), "_", " "))
+				if part.Origin == fit.FromInjection {
+					name = "injected " + name
+				}
+				terms, sum = append(terms, name+" "+amount(part.Amount)), cluster.Sum(sum, part.Value)
+			}
 		}
-		row := t.add(fmt.Sprint(refusal.Nodes), reason, "", "", "")
-		if best := e.Shortfall; best != nil && best.Resource == refusal.Resource {
-			row[2] = cell{Text: best.Node, Link: &cluster.Ref{GroupKind: report.NodeKind, Key: cluster.Key{Name: best.Node}}}
-			row[3].Text = amount(cluster.Amount{Name: best.Resource, Value: best.Free})
-			row[4].Text = amount(cluster.Amount{Name: best.Resource, Value: best.Need - best.Free})
+		size := amount(total) + " " + string(total.Name)
+		switch {
+		case total.Value == 0:
+			continue
+		case sum < total.Value && slices.ContainsFunc(e.Parts, func(p fit.Part) bool { return p.Name == total.Name && p.Role == cluster.Init }):
+			size += " (set by an init container)"
+		case len(terms) > 1:
+			size += " (" + strings.Join(terms, " + ") + ")"
 		}
+		sizes = append(sizes, size)
 	}
-	if e.Shortfall == nil {
-		t.Head = t.Head[:2]
-		for i := range t.Rows {
-			t.Rows[i] = t.Rows[i][:2]
+	return cmp.Or(report.List(sizes), "nothing but a pod slot")
+}
+
+var barriers = map[fit.Reason]string{
+	fit.NoMatchingNode:  "excluded by the selector",
+	fit.Cordon:          "cordoned",
+	fit.Taint:           "closed by a taint",
+	fit.HostPort:        "using the host port",
+	fit.Volume:          "ruled out by a volume",
+	fit.TopologySpread:  "ruled out by topology spread",
+	fit.PodAffinity:     "ruled out by pod affinity",
+	fit.PodAntiAffinity: "ruled out by pod anti-affinity",
+	fit.TooManyPods:     "out of pod slots",
+}
+
+// refusals counts the nodes by why they turn the pod away.
+func refusals(e *rollout.Explanation) string {
+	var clauses []string
+	for _, r := range e.Refusals {
+		nodes, are, lack := report.Count(r.Nodes, "node"), " are ", " lack "
+		if r.Nodes == 1 {
+			are, lack = " is ", " lacks "
 		}
+		if r.Resource == "" || r.Reason == fit.TooManyPods {
+			clauses = append(clauses, nodes+are+cmp.Or(barriers[r.Reason], "ruled out by "+string(r.Reason)))
+			continue
+		}
+		clause := nodes + lack + string(r.Resource)
+		if best := e.Shortfall; best != nil && best.Resource == r.Resource {
+			free, short := cluster.Amount{Name: r.Resource, Value: best.Free}, cluster.Amount{Name: r.Resource, Value: best.Need - best.Free}
+			clause += fmt.Sprintf(" (the best, %s, has %s free and is %s short)", best.Node, amount(free), amount(short))
+		}
+		clauses = append(clauses, clause)
 	}
+	if len(clauses) > 0 && e.Updated > 0 {
+		clauses[0] = "After " + report.Count(e.Updated, "new pod") + ", " + clauses[0]
+	}
+	return strings.Join(clauses, "; ")
 }
 
 // code is a patch as a command, or as a fragment of the manifest that it changes.

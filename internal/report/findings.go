@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
@@ -53,32 +54,53 @@ func (r *Report) Findings() []*Finding {
 
 func rolloutFindings(v *rollout.Verdict) []*Finding {
 	var findings []*Finding
-	add := func(state State, of *rollout.Verdict, lead string) {
-		findings = append(findings, &Finding{
-			Severity: state.Severity(), State: state, Reason: string(of.Reason), Object: v.Ref, urgency: urgencyOf(v.Now),
-			advice: func() hpa.Advice {
-				e := of.Explain()
-				advice := hpa.Advice{Cause: Sentences(lead, e.Cause)}
-				if len(e.Fixes) > 0 {
-					advice.Fix = Summarise(e.Fixes[0])
-				}
-				return advice
-			},
-		})
+	add := func(state State, reason fit.Reason, advice func() hpa.Advice) *Finding {
+		f := &Finding{Severity: state.Severity(), State: state, Reason: string(reason), Object: v.Ref, urgency: urgencyOf(v.Now), advice: advice}
+		findings = append(findings, f)
+		return f
 	}
+	own := func() hpa.Advice { return rolloutAdvice(v, "", Happening(v.Now)) }
 	switch {
 	case v.State != rollout.OK && v.State != rollout.Unknown:
-		add(State(v.State), v, Happening(v.Now))
-		if f := findings[0]; v.Now.BelowMinimum && f.Severity == Info {
+		if f := add(State(v.State), v.Reason, own); v.Now.BelowMinimum && f.Severity == Info {
 			f.Severity = Warning
 		}
 	case v.Now.BelowMinimum:
-		add(BelowMinimum, v, Happening(v.Now))
+		add(BelowMinimum, v.Reason, own)
 	}
 	if v.Next != nil {
-		add(NextRollout, v.Next, "This rollout finishes, but the one after it will be "+string(v.Next.State))
+		add(NextRollout, v.Next.Reason, func() hpa.Advice {
+			return rolloutAdvice(v.Next, "This rollout finishes, but the one after it will be "+string(v.Next.State), "")
+		})
 	}
 	return findings
+}
+
+// consequences keep the cause of a rollout that finishes from reading like that of one that hangs.
+var consequences = map[rollout.State]string{
+	rollout.Degraded: "It finishes, with less surge or by removing old pods first",
+	rollout.Preempts: "It finishes by evicting pods of lower priority",
+}
+
+func rolloutAdvice(v *rollout.Verdict, before, after string) hpa.Advice {
+	e := v.Explain()
+	advice := hpa.Advice{Cause: Sentences(before, e.Cause, consequences[v.State], Autoscaling(e), after)}
+	if len(e.Fixes) > 0 && v.State != rollout.NeedsNode { // an autoscaler at work needs no fix
+		advice.Fix = Summarise(e.Fixes[0])
+	}
+	return advice
+}
+
+// Autoscaling says which nodes a rollout would make the autoscaler add, or "" if none.
+func Autoscaling(e *rollout.Explanation) string {
+	var additions []string
+	for _, nodes := range e.NewNodes {
+		additions = append(additions, Count(nodes.Count, "node")+" to pool "+nodes.Pool)
+	}
+	if len(additions) == 0 {
+		return ""
+	}
+	return "The autoscaler would add " + List(additions)
 }
 
 func urgencyOf(now rollout.Present) int {
@@ -104,13 +126,14 @@ func Happening(now rollout.Present) string {
 	if now.Refused > 0 {
 		facts = append(facts, "admission refuses "+Count(now.Refused, "pod"))
 	}
-	if now.BelowMinimum {
-		facts = append(facts, fmt.Sprintf("with %d of %d available it is below its minimum", now.Available, now.Desired))
-	}
 	if len(facts) == 0 {
 		return ""
 	}
-	return "Right now " + List(facts)
+	text := "Right now " + List(facts)
+	if now.BelowMinimum {
+		text += fmt.Sprintf(", which leaves %d of %d available, below its minimum", now.Available, now.Desired)
+	}
+	return text
 }
 
 // Summarise is a fix's sentence, with a warning if it takes the workload down.
@@ -165,7 +188,7 @@ var everydayHolds = []hpa.HoldReason{hpa.HeldByStabilization, hpa.HeldByToleranc
 func GrowthAdvice(d *hpa.Diagnosis) hpa.Advice {
 	g := d.Growth
 	return hpa.Advice{
-		Cause: fmt.Sprintf("There is room for %d of the %s between now and its maximum of %d", g.Extra-g.Unplaceable, Count(g.Extra, "replica"), d.MaxReplicas),
+		Cause: fmt.Sprintf("There is no room for %d of the %s between now and its maximum of %d", g.Unplaceable, Count(g.Extra, "replica"), d.MaxReplicas),
 		Fix:   fmt.Sprintf("Make room for %d more, or lower maxReplicas to %d", g.Unplaceable, max(int64(d.MaxReplicas)-g.Unplaceable, int64(d.MinReplicas))),
 	}
 }
