@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/report"
@@ -12,15 +13,7 @@ import (
 // Check writes the findings worst first, the outcome, and what could not be checked.
 func (t Terminal) Check(w io.Writer, c *report.Check) error {
 	p := t.printer(w)
-	var listed []*report.Finding
-	summarised := map[report.State]int{}
-	for _, f := range c.Findings {
-		if (f.State == report.MissingRequests || f.State == report.MissingLimits) && !c.FailOn.Fails(f) {
-			summarised[f.State]++
-		} else {
-			listed = append(listed, f)
-		}
-	}
+	listed, summaries := summarise(c)
 	if t.Width > 0 {
 		p.stackFindings(listed)
 	} else if len(listed) > 0 {
@@ -29,11 +22,8 @@ func (t Terminal) Check(w io.Writer, c *report.Check) error {
 	if c.Applied {
 		p.fine(c.Rollouts)
 	}
-	for _, state := range []report.State{report.MissingRequests, report.MissingLimits} {
-		if count := summarised[state]; count > 0 {
-			p.paragraph(0, cell{}, fmt.Sprintf("Missing cpu or memory %s: %s. --fail-on %s lists them.",
-				strings.TrimPrefix(string(state), "missing_"), report.Count(count, "workload"), state))
-		}
+	for _, s := range summaries {
+		p.paragraph(0, cell{}, fmt.Sprintf("%s. --fail-on %s lists them.", s.Text, s.State))
 	}
 	p.outcome(c)
 	if len(listed) > 0 {
@@ -41,6 +31,26 @@ func (t Terminal) Check(w io.Writer, c *report.Check) error {
 	}
 	p.gaps(c.Gaps)
 	return p.out.Flush()
+}
+
+// summary stands for all the findings of one state.
+type summary struct {
+	State report.State
+	Text  string
+}
+
+// summarise counts missing resources, which most workloads have and which would bury the rest, unless they fail the check.
+func summarise(c *report.Check) (listed []*report.Finding, summaries []summary) {
+	listed = slices.Clone(c.Findings)
+	for _, state := range []report.State{report.MissingRequests, report.MissingLimits} {
+		before := len(listed)
+		listed = slices.DeleteFunc(listed, func(f *report.Finding) bool { return f.State == state && !c.FailOn.Fails(f) })
+		if count := before - len(listed); count > 0 {
+			settings := strings.TrimPrefix(string(state), "missing_")
+			summaries = append(summaries, summary{state, fmt.Sprintf("CPU or memory %s are missing in %s", settings, report.Count(count, "workload"))})
+		}
+	}
+	return listed, summaries
 }
 
 func stateOf(f *report.Finding) cell { return cell{Text: string(f.State), Tone: tone(f.Severity)} }

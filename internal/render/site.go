@@ -32,15 +32,16 @@ func NewSite(r *report.Report) *Site {
 }
 
 type findingsView struct {
-	Tiles    []tile
-	Search   search
-	Findings []findingView
-	Pager    pager
-	Gaps     []findingView
-	MoreGaps int
-	Result   report.Result
-	Pools    []poolView
-	AllNodes int
+	Tiles     []tile
+	Search    search
+	Findings  []findingView
+	Summaries []summary
+	Pager     pager
+	Gaps      []findingView
+	MoreGaps  int
+	Result    report.Result
+	Pools     []poolView
+	AllNodes  int
 }
 
 type tile struct {
@@ -80,10 +81,13 @@ func (s *Site) Findings(query url.Values) Page {
 		view.Tiles = append(view.Tiles, t)
 	}
 	view.Tiles = append(view.Tiles, tile{len(c.Rollouts), "Workloads", plain, "workloads"}, tile{len(c.HPAs), "HPAs", plain, "hpas"}, tile{len(c.Nodes), "Nodes", plain, "nodes"})
-	view.Search = searchOf(query, "Search by name, reason or container",
+	view.Search = searchOf(query, "Search by name or reason",
 		filterOf("severity", report.Severities),
 		filterOf("state", slices.DeleteFunc(slices.Clone(report.States), func(state report.State) bool { return !states[state] })),
 		filterOf("namespace", slices.Sorted(maps.Keys(namespaces))))
+	if !view.Search.Active {
+		matching, view.Summaries = summarise(c)
+	}
 
 	matching, view.Pager = paginate(matching, query, findingsPerPage)
 	view.Findings = each(matching, func(f *report.Finding) findingView { return findingView{stateOf(f), &f.Object, f.Reason, f.Advice()} })

@@ -13,8 +13,8 @@ import (
 
 // The front page shows this many nodes in all, from at most this many pools.
 const (
-	frontNodes = 24
-	frontPools = 8
+	frontNodes = 18
+	frontPools = 6
 )
 
 type poolView struct {

@@ -188,7 +188,7 @@ var everydayHolds = []hpa.HoldReason{hpa.HeldByStabilization, hpa.HeldByToleranc
 func GrowthAdvice(d *hpa.Diagnosis) hpa.Advice {
 	g := d.Growth
 	return hpa.Advice{
-		Cause: fmt.Sprintf("There is no room for %d of the %s between now and its maximum of %d", g.Unplaceable, Count(g.Extra, "replica"), d.MaxReplicas),
+		Cause: fmt.Sprintf("Reaching its maximum of %d takes %s, and there is room for %d", d.MaxReplicas, Count(g.Extra, "more replica"), g.Extra-g.Unplaceable),
 		Fix:   fmt.Sprintf("Make room for %d more, or lower maxReplicas to %d", g.Unplaceable, max(int64(d.MaxReplicas)-g.Unplaceable, int64(d.MinReplicas))),
 	}
 }
