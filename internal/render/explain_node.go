@@ -108,7 +108,7 @@ func explainTenants(subject *report.Subject) *section {
 		s.say("No pod runs here")
 		return s
 	}
-	t := s.table("Namespace", "Workload", "Pods", "CPU requested", "used", "Memory requested", "used")
+	t := s.table("Namespace", "Workload", "Pods", "CPU requested", "CPU used", "Memory requested", "Memory used")
 	var extended []v1.ResourceName
 	for _, a := range subject.Node.Requested {
 		if a.Value > 0 && a.Name != v1.ResourceCPU && a.Name != v1.ResourceMemory && a.Name != v1.ResourcePods {
