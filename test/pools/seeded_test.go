@@ -16,6 +16,7 @@ var (
 // TestSeeded gives drawn cases an autoscaler. One that needs a node must hang until the promised nodes
 // come, and then finish. One that is blocked must hang though its pool grows as far as it can.
 func TestSeeded(t *testing.T) {
+	t.Parallel()
 	const batch = 45
 	tally := scenario.NewTally("Predicted", "Finished", "Hung")
 	for first, end := *firstSeed, *firstSeed+*caseCount; first < end; first += batch {

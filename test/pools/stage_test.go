@@ -54,6 +54,10 @@ type promise struct {
 	Allocatable corev1.ResourceList
 }
 
+func (p promise) String() string {
+	return fmt.Sprintf("%d of %v CPUs in %s", p.Count, p.Allocatable.Cpu(), p.Labels[zoneLabel])
+}
+
 // promisesFor returns the nodes that explain lists for a case, and checks that its pool has room for them.
 func (s *stage) promisesFor(m *managed) []promise {
 	args := []string{"explain", strings.ToLower(string(m.Workload.Kind)) + "/" + m.Workload.Name, "-n", m.Name, "-o", "json", "--kubeconfig", s.Kubeconfig}

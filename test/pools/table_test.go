@@ -40,7 +40,7 @@ var situations = []situation{
 	{"40 of 100 CPUs", karpenter, 7, []step{using(40)}, "can_grow", needsCPU, 1},
 	{"96 of 100 CPUs", karpenter, 0, []step{using(96)}, "can_grow", blockedCPU, 0},
 	{"100 of 100 CPUs", karpenter, 0, []step{using(100)}, "at_limit", blockedCPU, 0},
-	{"a NodePool with no nodes yet", karpenter, 0, []step{using(0), noNodes}, "can_grow", needsCPU, 1},
+	{"a NodePool with no nodes yet", karpenter, 0, []step{using(0), noNodes}, "can_grow", "needs_node/no_matching_node", 1},
 
 	{"one a host, in a group", groups, 1, []step{asks("1"), apart}, "can_grow", "needs_node/pod_anti_affinity", 1},
 	{"one a host, in a NodePool", karpenter, 1, []step{asks("1"), apart}, "can_grow", "needs_node/pod_anti_affinity", 1},
@@ -126,6 +126,7 @@ func newCase(name string, by scaler, room, nodes int, cpus string, steps ...step
 }
 
 func TestSituations(t *testing.T) {
+	t.Parallel()
 	var cases []*managed
 	for i, c := range situations {
 		cases = append(cases, newCase(fmt.Sprint("case-", i), c.scaler, c.room, 1, "8", c.steps...))
@@ -193,6 +194,7 @@ func scalesTo(replicas int32) step {
 
 // TestUnplaceableReplicas scales each target to its HPA's maximum, in a pool that has grown all it can.
 func TestUnplaceableReplicas(t *testing.T) {
+	t.Parallel()
 	const most = 10
 	cases := []*managed{
 		newCase("fixed", nothing, 0, 1, "8", asks("3"), scalesTo(most)),

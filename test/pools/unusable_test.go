@@ -52,9 +52,11 @@ func besideVirtualKubelet(name string, tolerates bool) *scenario.Case {
 
 // TestNodesThatAreNoRoom also shows that with no autoscaler every pool is fixed and nothing is logged about it.
 func TestNodesThatAreNoRoom(t *testing.T) {
+	t.Parallel()
 	workers, fargate := overcommitted(), onFargate()
 	ordinary, bursting := besideVirtualKubelet("ordinary", false), besideVirtualKubelet("bursting", true)
 	w := scenario.Start(t, []*scenario.Case{workers, fargate, ordinary, bursting})
+	w.Kubectl(t, "label", "nodes", "bell", "sentinel-n0", "agentpool=harness") // the World's own
 	exporter := w.Serve(t)
 	metrics := exporter.Scrape(t)
 	for _, err := range []error{
@@ -72,8 +74,8 @@ func TestNodesThatAreNoRoom(t *testing.T) {
 	if found := metrics.Select("headroom_pool_request_ratio", "pool", "(virtual)"); len(found) > 0 {
 		t.Errorf("virtual nodes have a saturation: %v", found)
 	}
-	if all, fixed := metrics.Select("headroom_pool_state"), metrics.Select("headroom_pool_state", "state", "fixed"); len(all) != 5 || len(fixed) != 5 {
-		t.Errorf("want five fixed pools, got %v", all)
+	if all, fixed := metrics.Select("headroom_pool_state"), metrics.Select("headroom_pool_state", "state", "fixed"); len(all) != 6 || len(fixed) != 6 {
+		t.Errorf("want six fixed pools, got %v", all)
 	}
 	if log := exporter.Output(); strings.Contains(log, "level=ERROR") || strings.Contains(log, "level=WARN") {
 		t.Errorf("the log complains:\n%s", log)
