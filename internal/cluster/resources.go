@@ -156,6 +156,11 @@ func (qs Quantities) Has(name v1.ResourceName) bool {
 	return ok
 }
 
+// Equal reports whether both set the same resources to the same values.
+func (qs Quantities) Equal(other Quantities) bool {
+	return slices.EqualFunc(qs, other, func(a, b Quantity) bool { return a.Name == b.Name && a.Value.Equal(b.Value) })
+}
+
 // With returns a copy in which one resource is set.
 func (qs Quantities) With(name v1.ResourceName, value resource.Quantity) Quantities {
 	i, found := slices.BinarySearchFunc(qs, name, func(q Quantity, name v1.ResourceName) int { return cmp.Compare(q.Name, name) })

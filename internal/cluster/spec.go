@@ -70,6 +70,7 @@ type Spec struct {
 	GracePeriod   int64
 	Priority      int32
 
+	Resizing               bool // its totals follow the status, which differs from the spec
 	NeverPreempts          bool
 	HostNetwork            bool
 	Gated                  bool
@@ -224,7 +225,8 @@ func (s *Spec) setAffinity(in *v1.Affinity) {
 // setTotals uses up the shape that it is given.
 func (s *Spec) setTotals(pod *v1.Pod) {
 	pod.Spec.Resources = pod.Spec.Resources.DeepCopy() // the helpers add the overhead to these in place
-	options := helpers.PodResourcesOptions{UseStatusResources: isResizing(&pod.Status), InPlacePodLevelResourcesVerticalScalingEnabled: true}
+	s.Resizing = isResizing(&pod.Status)
+	options := helpers.PodResourcesOptions{UseStatusResources: s.Resizing, InPlacePodLevelResourcesVerticalScalingEnabled: true}
 	s.Requests = ChargeOf(helpers.PodRequests(pod, options))
 	s.Limits = ResourcesOf(helpers.PodLimits(pod, options))
 

@@ -1,10 +1,10 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -27,82 +27,43 @@ type Blueprint struct {
 
 // Pod is a workload's next pod, as admission would leave it.
 type Pod struct {
-	admission
 	Namespace string
 	Labels    cluster.Labels
+	Spec      *cluster.Spec
+	Parts     []Part
 
+	Refused *Cause // no such pod can exist, or none can be placed anywhere
 	Doubt   *Cause // something that is not modelled or read could still stop it
 	Blind   *Cause // nothing can be said of it either way
 	Virtual bool   // it runs on nodes that are made for it, so only admission can stop it
 
+	reach      *reach
 	storage    Storage
 	neighbours *neighbours // found on first use
 }
 
-// admission is the part of a Pod that equal templates share.
-type admission struct {
-	Spec    *cluster.Spec
-	Parts   []Part
-	Refused *Cause // no such pod can exist, or none can be placed anywhere
-
-	reach reach
-}
-
-type admissionKey struct {
-	namespace      string // empty where it has no LimitRange
-	template, live *cluster.Spec
-	injected       string
-	daemon         bool
-}
-
 // Admit works out the pod that a blueprint gives today.
 func (c *Cluster) Admit(b Blueprint) *Pod {
-	key := admissionKey{template: b.Template, daemon: b.Daemon}
-	if len(c.limitRanges[b.Namespace]) > 0 {
-		key.namespace = b.Namespace
+	spec, injected := *b.Template, injectedContainers(b)
+	var live *cluster.Spec
+	if b.Live != nil {
+		live = b.Live.Spec
 	}
-	injected := injectedContainers(b)
-	if len(injected) > 0 || b.Live != nil && len(c.PriorityClasses) == 0 {
-		key.live, key.injected = b.Live.Spec, strings.Join(injected, ",")
+	spec.Containers = withInjected(b.Template, live, injected)
+	spec.Tolerations = slices.Concat(spec.Tolerations, defaultTolerations)
+	if b.Daemon {
+		spec.Tolerations = daemonTolerations(b.Template)
 	}
-	if c.admitted[key] == nil {
-		c.admitted[key] = c.admit(key, injected)
-	}
-	pod := &Pod{admission: *c.admitted[key], Namespace: b.Namespace, Labels: b.Labels}
-	pod.storage = c.Storage(b.Namespace, b.Claims)
-	if pod.Refused == nil {
-		pod.Refused = c.undeclaredForQuota(pod)
-	}
-	if !b.Daemon {
-		pod.Virtual = c.runsOnVirtualNodes(pod, b.Live)
-	}
+	priority, runtime := c.applyPriority(&spec, live), c.applyRuntimeClass(&spec)
+	ranges := c.limitRanges[b.Namespace]
+	pod := &Pod{Namespace: b.Namespace, Labels: b.Labels, Spec: &spec, Parts: applySizes(&spec, injected, ranges)}
+	setTotals(&spec, b.Template, live)
+	pod.Refused = cmp.Or(priority, runtime, checkLimitRanges(&spec, ranges), c.undeclaredForQuota(pod))
+	pod.reach, pod.storage = c.reachOf(&spec), c.Storage(b.Namespace, b.Claims)
+	pod.Virtual = !b.Daemon && c.runsOnVirtualNodes(pod, b.Live)
 	pod.Doubt, pod.Blind = c.doubtOf(pod), c.blindnessOf(pod)
 	pod.Mount(pod.storage)
 	return pod
-}
-
-func (c *Cluster) admit(key admissionKey, injected []string) *admission {
-	spec := *key.template
-	spec.Containers = withInjected(key.template, key.live, injected)
-	spec.Tolerations = slices.Concat(spec.Tolerations, defaultTolerations)
-	if key.daemon {
-		spec.Tolerations = daemonTolerations(key.template)
-	}
-	priority, runtime := c.applyPriority(&spec, key.live), c.applyRuntimeClass(&spec)
-	ranges := c.limitRanges[key.namespace]
-	a := &admission{Spec: &spec, Parts: applySizes(&spec, injected, ranges)}
-	a.Refused = firstCause(priority, runtime, checkLimitRanges(&spec, ranges))
-	a.reach = c.reachOf(&spec)
-	return a
-}
-
-func firstCause(causes ...*Cause) *Cause {
-	for _, cause := range causes {
-		if cause != nil {
-			return cause
-		}
-	}
-	return nil
 }
 
 func causef(reason Reason, format string, args ...any) *Cause {
@@ -144,8 +105,7 @@ func (c *Cluster) applyRuntimeClass(spec *cluster.Spec) *Cause {
 	if class == nil {
 		return causef(RuntimeClass, "RuntimeClass %s does not exist", spec.RuntimeClass)
 	}
-	same := func(a, b cluster.Quantity) bool { return a.Name == b.Name && a.Value.Equal(b.Value) }
-	if len(spec.Overhead) > 0 && !slices.EqualFunc(spec.Overhead, class.Overhead, same) {
+	if len(spec.Overhead) > 0 && !spec.Overhead.Equal(class.Overhead) {
 		return causef(RuntimeClass, "the template's overhead is not that of RuntimeClass %s", class.Name)
 	}
 	spec.Overhead = class.Overhead
@@ -171,12 +131,16 @@ func (c *Cluster) runsOnVirtualNodes(pod *Pod, live *cluster.Pod) bool {
 			return true
 		}
 	}
+	if !pod.reach.allowed.meets(c.virtual) {
+		return false
+	}
 	// Tolerating every taint does not ask for a virtual node; selecting one, or naming its taint, does.
 	for id := range pod.reach.allowed.clone().and(c.virtual).All {
-		named := slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool {
-			return t.Key != "" && slices.ContainsFunc(c.Nodes[id].Taints, func(taint v1.Taint) bool { return taint.Key == t.Key })
-		})
-		return named || pod.reach.selected.Len() == pod.reach.selected.Shared(c.virtual)
+		for _, taint := range c.Nodes[id].Taints {
+			if slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.Key == taint.Key }) {
+				return true
+			}
+		}
 	}
-	return false
+	return pod.reach.selected.Len() == pod.reach.selected.Shared(c.virtual)
 }

@@ -19,7 +19,7 @@ func (c *Cluster) companionsOf(pod *Pod) (companions []resident, self bool) {
 // addAffinityRules confines the pod to the domains that hold a companion.
 func (b *Board) addAffinityRules(n *neighbours) {
 	for i := range b.Pod.Spec.Affinity {
-		r := newRule(attraction, PodAffinity, b.c.topology(b.Pod.Spec.Affinity[i].TopologyKey), n.selfCompanion)
+		r := b.newRule(attraction, PodAffinity, b.c.topology(b.Pod.Spec.Affinity[i].TopologyKey), n.selfCompanion)
 		evictable := map[int]int32{}
 		for _, companion := range n.companions {
 			if b.view.gone(companion.Pod) {
@@ -36,11 +36,11 @@ func (b *Board) addAffinityRules(n *neighbours) {
 				b.noEviction = append(b.noEviction, node)
 			}
 		}
-		b.bar(PodAffinity, b.c.every.clone().minus(r.topology.labelled))
+		b.bar(PodAffinity, b.allBut(r.topology.labelled))
 		if r.self || len(r.olds) > 0 {
 			b.addRule(r)
 		} else {
-			b.bar(PodAffinity, r.refusing(b.c))
+			b.bar(PodAffinity, b.refusing(r))
 			b.standing = append(b.standing, r)
 		}
 	}

@@ -10,6 +10,7 @@ type Board struct {
 	Setup
 	AttachLimited bool // a CSI attach limit took room away somewhere
 
+	scratch
 	c    *Cluster
 	view *view
 	need cluster.Resources
@@ -25,9 +26,9 @@ type Board struct {
 	diskHolders []resident
 
 	spots     []spot
-	spotOf    map[int]int // by node
-	spotFree  []int64     // len(need) entries for each spot
-	spotSlots []int32     // len(rules) entries for each spot
+	spotOf    []int32 // by node
+	spotFree  []int64 // len(need) entries for each spot
+	spotSlots []int32 // len(rules) entries for each spot
 	cells     []cell
 
 	addedDomains map[addedDomain]int32
@@ -253,7 +254,7 @@ func (b *Board) Crowd(old int) (pods, removed int64) {
 
 // SpotOn returns the spot of a pinned node, with the old pods on it.
 func (b *Board) SpotOn(node int) (id int, olds []int) {
-	id = b.spotOf[node]
+	id = int(b.spotOf[node])
 	return id, b.spots[id].olds
 }
 

@@ -15,12 +15,13 @@ type Cluster struct {
 	*cluster.Index
 	now time.Time
 
-	every, virtual NodeSet
-	taintGroups    []taintGroup
-	topologies     map[string]*topology
-	byNode, whole  *topology // every node its own domain; all of them one
-	partitions     map[string][]NodeSet
-	views          map[viewKey]*view
+	every, none, virtual NodeSet
+	emptying             NodeSet // the nodes with a pod that is leaving
+	taintGroups          []taintGroup
+	topologies           map[string]*topology
+	byNode, whole        *topology // every node its own domain; all of them one
+	partitions           map[string][]NodeSet
+	views                map[viewKey]*view
 
 	leaving        map[string][]*cluster.Pod // by namespace
 	nominated      []resident
@@ -38,9 +39,11 @@ type Cluster struct {
 	claims          map[cluster.Key]*cluster.Claim
 	volumes         map[cluster.Key]*cluster.Volume
 
-	admitted map[admissionKey]*admission
+	reaches  map[string]*reach
 	newNodes map[*cluster.Node]*newNode
 	daemons  []daemon
+
+	boards, spareBoards []*Board
 }
 
 // resident is a pod with the node that it is counted on.
@@ -59,12 +62,12 @@ func NewCluster(x *cluster.Index, now time.Time) *Cluster {
 		namespaces: map[string]cluster.Labels{}, limitRanges: byNamespace(x.LimitRanges), quotas: byNamespace(x.Quotas),
 		priorityClasses: byKey(x.PriorityClasses), runtimeClasses: byKey(x.RuntimeClasses),
 		claims: byKey(x.Claims), volumes: byKey(x.Volumes),
-		admitted: map[admissionKey]*admission{}, newNodes: map[*cluster.Node]*newNode{},
+		reaches: map[string]*reach{}, newNodes: map[*cluster.Node]*newNode{},
 	}
 	for _, namespace := range x.Namespaces {
 		c.namespaces[namespace.Name] = namespace.Labels
 	}
-	c.every, c.virtual = c.noNodes(), c.noNodes()
+	c.every, c.none, c.virtual, c.emptying = c.noNodes(), c.noNodes(), c.noNodes(), c.noNodes()
 	for id, node := range x.Nodes {
 		c.every.add(id)
 		c.virtual.put(id, node.Virtual)
@@ -87,6 +90,7 @@ func (c *Cluster) indexResident(r resident) {
 	c.lowestPriority = min(c.lowestPriority, r.Spec.Priority)
 	if r.Leaving(c.now) {
 		c.leaving[r.Namespace] = append(c.leaving[r.Namespace], r.Pod)
+		c.emptying.add(r.node)
 	}
 	for held := range holdingsOf(r.Spec) {
 		c.holders[held] = append(c.holders[held], r)

@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"cmp"
+
 	v1 "k8s.io/api/core/v1"
 	helpers "k8s.io/component-helpers/resource"
 
@@ -53,7 +55,7 @@ func checkLimitRanges(spec *cluster.Spec, ranges []*cluster.LimitRange) *Cause {
 				subjects = append(subjects, bounded{"container " + c.Name, c.Requests, c.Limits})
 			}
 			for _, subject := range subjects {
-				if cause := firstCause(subject.checkMin(item), subject.checkMax(item), subject.checkRatio(item)); cause != nil {
+				if cause := cmp.Or(subject.checkMin(item), subject.checkMax(item), subject.checkRatio(item)); cause != nil {
 					cause.Detail += " of LimitRange " + lr.Name
 					return cause
 				}

@@ -133,8 +133,8 @@ func (b *Board) domainOn(n *newNode, t *topology, serial int) int32 {
 func (b *Board) allowsOn(n *newNode, rules []*rule) bool {
 	for _, r := range rules {
 		domain, count := b.domainOn(n, r.topology, len(b.spots)), int32(0)
-		if slot, ok := r.slots[domain]; ok {
-			count = r.counts[slot]
+		if domain != noDomain && int(domain) < len(r.slotOf) && r.slotOf[domain] != noDomain {
+			count = r.counts[r.slotOf[domain]]
 		}
 		if domain == noDomain && r.kind != exclusion || !r.allows(count) {
 			return false

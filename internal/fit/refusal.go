@@ -55,12 +55,12 @@ func (b *Board) Obstacle(variant int, among NodeSet) *Obstacle {
 		among = b.c.every
 	}
 	reach := b.Pod.reach
-	o := &Obstacle{board: b, among: among, Allowed: reach.allowed.clone().and(among).minus(b.c.virtual)}
+	o := &Obstacle{board: b, among: among, Allowed: b.copyOf(reach.allowed).and(among).minus(b.c.virtual)}
 	if b.Admissible() == 0 && len(b.quota) > 0 {
 		return b.QuotaObstacle()
 	}
 	if o.Allowed.isEmpty() {
-		switch selected := reach.selected.clone().and(among).minus(b.c.virtual); {
+		switch selected := b.copyOf(reach.selected).and(among).minus(b.c.virtual); {
 		case selected.isEmpty():
 			o.Reason = NoMatchingNode
 		case selected.meets(reach.cordoned):
@@ -79,29 +79,29 @@ func (b *Board) Obstacle(variant int, among NodeSet) *Obstacle {
 func (b *Board) QuotaObstacle() *Obstacle {
 	line := slices.MinFunc(b.quota, func(a, b QuotaLine) int { return cmp.Compare(a.room(), b.room()) })
 	line.Used += line.room() * line.Need
-	return &Obstacle{Reason: Quota, Quota: &line, board: b, among: b.c.noNodes(), Allowed: b.c.noNodes()}
+	return &Obstacle{Reason: Quota, Quota: &line, board: b, among: b.c.none, Allowed: b.c.none}
 }
 
 // DiskObstacle is the obstacle of a pod that has a node but not its disk.
 func (b *Board) DiskObstacle() *Obstacle {
-	return &Obstacle{Reason: Volume, Disk: b.oneNodeDisk, board: b, among: b.c.noNodes(), Allowed: b.c.noNodes()}
+	return &Obstacle{Reason: Volume, Disk: b.oneNodeDisk, board: b, among: b.c.none, Allowed: b.c.none}
 }
 
 // refusals lists every rule with the allowed nodes that fail it, the one that most fail first.
 func (b *Board) refusals(variant int, allowed NodeSet) []refusing {
 	barriers := slices.Clone(b.barriers)
 	if nodes := b.Variants[variant].nodes; nodes != nil {
-		barriers = addBarrier(barriers, Volume, allowed.clone().minus(nodes))
+		barriers = b.withBarrier(barriers, Volume, b.allBut(nodes))
 	}
 	for _, r := range b.rules {
-		barriers = addBarrier(barriers, r.reason, r.refusing(b.c))
+		barriers = b.withBarrier(barriers, r.reason, b.refusing(r))
 	}
 	list := make([]refusing, 0, len(barriers)+len(b.need)+1)
 	for _, barrier := range barriers {
 		list = append(list, refusing{barrier: barrier})
 	}
 	for i, amount := range b.need {
-		lacking := b.free[i].lacking(amount.Value)
+		lacking := b.lacking(i)
 		for id := range b.spots {
 			if node := b.spots[id].node; node != nowhere {
 				lacking.put(node, b.freeOn(id)[i] < amount.Value)
@@ -109,7 +109,7 @@ func (b *Board) refusals(variant int, allowed NodeSet) []refusing {
 		}
 		list = append(list, refusing{barrier: barrier{Shortage(amount.Name), lacking}, resource: amount.Name})
 	}
-	capped := b.c.noNodes()
+	capped := b.noNodes()
 	for i := range b.spots {
 		if s := &b.spots[i]; s.node != nowhere && s.placed >= s.limit {
 			capped.add(s.node)
@@ -172,7 +172,7 @@ func (o *Obstacle) Shortfall() *Shortfall {
 	var best *Shortfall
 	for node := range candidates.All {
 		free := b.free[index].onNode[node]
-		if id, ok := b.spotOf[node]; ok {
+		if id := int(b.spotOf[node]); id != nowhere {
 			free = o.spotFree[id*len(b.need)+index]
 		}
 		if best == nil || free > best.Free {

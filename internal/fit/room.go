@@ -81,10 +81,11 @@ func (v *view) room(name v1.ResourceName) *freeRoom {
 	return room
 }
 
-// lacking returns the nodes with less than an amount free, without visiting them.
-func (r *freeRoom) lacking(amount int64) NodeSet {
+// lacking returns the nodes that start with too little for one entry of need, without visiting them.
+func (b *Board) lacking(index int) NodeSet {
+	r, amount := b.free[index], b.need[index].Value
 	n := sort.Search(len(r.ascending), func(i int) bool { return r.onNode[r.ascending[i]] >= amount })
-	nodes := r.prefixes[n/64].clone()
+	nodes := b.copyOf(r.prefixes[n/64])
 	for _, id := range r.ascending[n/64*64 : n] {
 		nodes.add(int(id))
 	}

@@ -18,10 +18,12 @@ type rule struct {
 	topology *topology
 	self     bool // new pods count too
 
-	slots  map[int32]int32 // positions in counts, for the domains that matter
-	counts []int32
-	total  int32
-	olds   []int // the old pods that it counts
+	// Only the domains that matter have a slot in counts.
+	slotOf   []int32 // by domain
+	domainIn []int32 // by slot
+	counts   []int32
+	total    int32
+	olds     []int // the old pods that it counts
 
 	// Spreading only.
 	eligible            NodeSet
@@ -30,21 +32,19 @@ type rule struct {
 	domainsAt           []int32 // how many domains have each count
 }
 
-func newRule(kind ruleKind, reason Reason, t *topology, self bool) *rule {
-	return &rule{kind: kind, reason: reason, topology: t, self: self, slots: map[int32]int32{}}
-}
-
 // slot returns a domain's position in counts, giving it one if need be.
 func (r *rule) slot(domain int32) int32 {
 	if domain == noDomain {
 		return noDomain
 	}
-	slot, ok := r.slots[domain]
-	if !ok {
-		slot = int32(len(r.counts))
-		r.slots[domain], r.counts = slot, append(r.counts, 0)
+	for int(domain) >= len(r.slotOf) { // that of an added node
+		r.slotOf = append(r.slotOf, noDomain)
 	}
-	return slot
+	if r.slotOf[domain] == noDomain {
+		r.slotOf[domain] = int32(len(r.counts))
+		r.domainIn, r.counts = append(r.domainIn, domain), append(r.counts, 0)
+	}
+	return r.slotOf[domain]
 }
 
 func (r *rule) add(slot, pods int32) {
@@ -74,14 +74,14 @@ func (r *rule) allows(count int32) bool {
 }
 
 // refusing returns the labelled nodes whose domains do not take the pod now.
-func (r *rule) refusing(c *Cluster) NodeSet {
-	nodes := c.noNodes()
+func (b *Board) refusing(r *rule) NodeSet {
+	nodes := b.noNodes()
 	if !r.allows(0) {
 		nodes.or(r.topology.labelled)
 	}
-	for domain, slot := range r.slots {
+	for slot, domain := range r.domainIn {
 		if int(domain) < len(r.topology.members) { // the others are those of added nodes
-			r.topology.put(nodes, domain, !r.admits(slot))
+			r.topology.put(nodes, domain, !r.admits(int32(slot)))
 		}
 	}
 	return nodes
@@ -112,7 +112,7 @@ func (b *Board) exclude(reason Reason, t *topology, rivals []resident, self bool
 	if len(rivals) == 0 && !self {
 		return
 	}
-	r, standing := newRule(exclusion, reason, t, self), newRule(exclusion, reason, t, false)
+	r, standing := b.newRule(exclusion, reason, t, self), b.newRule(exclusion, reason, t, false)
 	// Preemption evicts from one node only, so that node opens if every rival of its domain is on it.
 	const none = -1
 	opening := map[int32]int{}
@@ -134,7 +134,7 @@ func (b *Board) exclude(reason Reason, t *topology, rivals []resident, self bool
 		}
 	}
 	if standing.total > 0 {
-		barred := standing.refusing(b.c)
+		barred := b.refusing(standing)
 		for _, node := range opening {
 			if node != none {
 				barred.remove(node)
@@ -157,12 +157,12 @@ type barrier struct {
 // bar closes nodes for the whole rollout.
 func (b *Board) bar(reason Reason, nodes NodeSet) {
 	b.open.minus(nodes)
-	b.barriers = addBarrier(b.barriers, reason, nodes)
+	b.barriers = b.withBarrier(b.barriers, reason, nodes)
 }
 
-func addBarrier(barriers []barrier, reason Reason, nodes NodeSet) []barrier {
-	if i := slices.IndexFunc(barriers, func(b barrier) bool { return b.reason == reason }); i >= 0 {
-		barriers[i].nodes = barriers[i].nodes.clone().or(nodes)
+func (b *Board) withBarrier(barriers []barrier, reason Reason, nodes NodeSet) []barrier {
+	if i := slices.IndexFunc(barriers, func(other barrier) bool { return other.reason == reason }); i >= 0 {
+		barriers[i].nodes = b.copyOf(barriers[i].nodes).or(nodes)
 		return barriers
 	}
 	return append(barriers, barrier{reason, nodes})

@@ -17,6 +17,8 @@ type Setup struct {
 	New  []*cluster.Pod // the pods of the new revision that exist already
 	Want int64          // the most pods that will be placed
 
+	FirstBatch int // so many of Old, from its start, are removed at once
+
 	Variants []Storage // the claims of single replicas, one entry for each set of nodes that they allow
 	Pinned   NodeSet   // for a DaemonSet: the nodes that each get a pod
 
@@ -35,17 +37,15 @@ func (c *Cluster) NewBoard(setup Setup) *Board {
 	if len(setup.Variants) == 0 {
 		setup.Variants = []Storage{{}}
 	}
-	b := &Board{
-		Setup: setup, c: c, view: c.view(setup.Settled, setup.Preempt, pod.Spec.Priority),
-		open: pod.reach.allowed.clone().minus(c.virtual), spotOf: map[int]int{},
-		olds: make([]oldPod, len(setup.Old)), oldsLeft: int64(len(setup.Old)), placedOf: make([]int64, len(setup.Variants)),
-		quota: c.QuotaLines(pod, setup.Settled),
-	}
+	b := c.emptyBoard()
+	b.Setup, b.view, b.quota = setup, c.view(setup.Settled, setup.Preempt, pod.Spec.Priority), c.QuotaLines(pod, setup.Settled)
+	b.open = b.copyOf(pod.reach.allowed).minus(c.virtual)
+	b.oldsLeft, b.placedOf = int64(len(setup.Old)), make([]int64, len(setup.Variants))
 	for i := range b.quota {
 		b.quota[i].Hard = b.quota[i].HardFor(setup.QuotaPods)
 	}
-	for i := range b.olds {
-		b.olds[i].spot = nowhere
+	for range setup.Old {
+		b.olds = append(b.olds, oldPod{spot: nowhere})
 	}
 	for _, existing := range setup.New {
 		if existing.Node == "" {
@@ -72,12 +72,13 @@ func (c *Cluster) NewBoard(setup Setup) *Board {
 			r.tally()
 		}
 	}
+	b.seatWaitingOld()
 	return b
 }
 
 func (b *Board) addRules() {
 	if nodes := b.Pod.storage.nodes; nodes != nil {
-		b.bar(Volume, b.c.every.clone().minus(nodes))
+		b.bar(Volume, b.allBut(nodes))
 	}
 	b.addClashRule(HostPort, portsClash)
 	b.addClashRule(Volume, disksClash)
@@ -128,12 +129,12 @@ func (b *Board) addOwnSpots() {
 			b.olds[old].disks++
 		}
 	}
-	marked := b.c.noNodes()
+	marked := b.noNodes()
 	for _, node := range b.noEviction {
 		marked.add(node)
 	}
 	for _, r := range b.rules {
-		for domain := range r.slots {
+		for _, domain := range r.domainIn {
 			if r.topology.perNode {
 				r.topology.put(marked, domain, true)
 			}
@@ -157,12 +158,12 @@ func (b *Board) addPlainSpots() {
 	if b.Pinned != nil {
 		return
 	}
-	roomy := b.open.clone()
-	for i, amount := range b.need {
-		roomy.minus(b.free[i].lacking(amount.Value))
+	roomy := b.copyOf(b.open)
+	for i := range b.need {
+		roomy.minus(b.lacking(i))
 	}
-	for node := range b.spotOf {
-		roomy.remove(node)
+	for i := range b.spots {
+		roomy.remove(b.spots[i].node)
 	}
 	var shared []*topology
 	oneEach := b.oneNodeDisk != "" // where it matters which node, each counts as one place
@@ -173,7 +174,7 @@ func (b *Board) addPlainSpots() {
 			shared = append(shared, r.topology)
 		}
 	}
-	candidates := b.c.noNodes()
+	candidates := b.noNodes()
 	for _, variant := range b.Variants {
 		for _, group := range b.c.partition(shared) {
 			if copy(candidates, roomy); variant.nodes != nil {
@@ -203,8 +204,8 @@ func (b *Board) viewOn(node int) *view {
 
 // nodeSpot returns a node's spot, adding it if need be.
 func (b *Board) nodeSpot(node int) int {
-	if id, ok := b.spotOf[node]; ok {
-		return id
+	if id := b.spotOf[node]; id != nowhere {
+		return int(id)
 	}
 	view := b.viewOn(node)
 	for i, amount := range b.need {
@@ -214,7 +215,7 @@ func (b *Board) nodeSpot(node int) int {
 		}
 		b.spotFree = append(b.spotFree, free.onNode[node])
 	}
-	b.spotOf[node] = len(b.spots)
+	b.spotOf[node] = int32(len(b.spots))
 	return b.addSpot(spot{node: node, open: b.open.Has(node), limit: b.attachCap(node, 0)}, func(r *rule) int32 { return r.topology.domainOf[node] })
 }
 
@@ -231,7 +232,8 @@ func (b *Board) addSpot(s spot, domainOf func(*rule) int32) int {
 	}
 	s.cell = slices.IndexFunc(b.cells, func(c cell) bool { return c.signature == signature })
 	if s.cell < 0 {
-		s.cell, b.cells = len(b.cells), append(b.cells, cell{signature: signature})
+		s.cell = len(b.cells)
+		b.addCell(signature)
 	}
 	b.cells[s.cell].spots = append(b.cells[s.cell].spots, id)
 	b.spots = append(b.spots, s)

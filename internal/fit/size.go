@@ -29,7 +29,7 @@ type Part struct {
 	cluster.Amount
 }
 
-// applySizes fills in requests and limits as the API server would, sums them, and says where each came from.
+// applySizes fills in requests and limits as the API server would, and says where each came from.
 func applySizes(spec *cluster.Spec, injected []string, ranges []*cluster.LimitRange) []Part {
 	defaultRequests, defaultLimits := limitRangeDefaults(ranges)
 	var parts []Part
@@ -62,10 +62,27 @@ func applySizes(spec *cluster.Spec, injected []string, ranges []*cluster.LimitRa
 	for _, q := range spec.Overhead {
 		parts = append(parts, Part{Origin: FromOverhead, Amount: cluster.AmountOf(q.Name, q.Value)})
 	}
+	return parts
+}
+
+// setTotals sums a spec. Mostly it is sized like its template or a live pod, whose sums are known.
+func setTotals(spec *cluster.Spec, summed ...*cluster.Spec) {
+	for _, other := range summed {
+		if other != nil && other.Requests != nil && !other.Resizing && sameSizes(spec, other) {
+			spec.Requests, spec.Limits = other.Requests, other.Limits
+			return
+		}
+	}
 	pod := spec.SizingPod()
 	spec.Requests = cluster.ChargeOf(helpers.PodRequests(pod, helpers.PodResourcesOptions{}))
 	spec.Limits = cluster.ResourcesOf(helpers.PodLimits(pod, helpers.PodResourcesOptions{}))
-	return parts
+}
+
+func sameSizes(a, b *cluster.Spec) bool {
+	return a.PodRequests.Equal(b.PodRequests) && a.PodLimits.Equal(b.PodLimits) && a.Overhead.Equal(b.Overhead) &&
+		slices.EqualFunc(a.Containers, b.Containers, func(x, y cluster.Container) bool {
+			return x.Role == y.Role && x.Requests.Equal(y.Requests) && x.Limits.Equal(y.Limits)
+		})
 }
 
 // withDefaults returns the values with those that they lack taken from the defaults. It changes neither.

@@ -35,13 +35,13 @@ func (b *Board) addSpreadRules(n *neighbours) {
 	if len(constraints) == 0 {
 		return
 	}
-	labelled := b.c.every.clone()
+	labelled := b.copyOf(b.c.every)
 	for i := range constraints {
 		labelled.and(b.c.topology(constraints[i].TopologyKey).labelled)
 	}
-	b.bar(TopologySpread, b.c.every.clone().minus(labelled))
+	b.bar(TopologySpread, b.allBut(labelled))
 	for i := range constraints {
-		constraint, eligible := &constraints[i], labelled.clone()
+		constraint, eligible := &constraints[i], b.copyOf(labelled)
 		if ptr.Deref(constraint.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor {
 			if b.Pinned != nil {
 				continue // a DaemonSet's pod sees only its own node
@@ -51,7 +51,7 @@ func (b *Board) addSpreadRules(n *neighbours) {
 		if ptr.Deref(constraint.NodeTaintsPolicy, v1.NodeInclusionPolicyIgnore) == v1.NodeInclusionPolicyHonor {
 			eligible.minus(b.Pod.reach.tainted)
 		}
-		r := newRule(spreading, TopologySpread, b.c.topology(constraint.TopologyKey), n.spreads[i].self)
+		r := b.newRule(spreading, TopologySpread, b.c.topology(constraint.TopologyKey), n.spreads[i].self)
 		r.maxSkew, r.minDomains, r.eligible = constraint.MaxSkew, int(ptr.Deref(constraint.MinDomains, 1)), eligible
 		r.domains = r.topology.domainsIn(eligible)
 		for _, pod := range n.spreads[i].pods {

@@ -117,10 +117,20 @@ type reach struct {
 	allowed                     NodeSet
 }
 
-func (c *Cluster) reachOf(spec *cluster.Spec) reach {
-	r := reach{selectors: selectorsOf(spec)}
+// reachOf is shared: most workloads of a cluster have one of a few sets of selectors and tolerations.
+func (c *Cluster) reachOf(spec *cluster.Spec) *reach {
+	placement := v1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
+	if spec.NodeAffinity != nil {
+		placement.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: spec.NodeAffinity}}
+	}
+	key, _ := placement.Marshal() // generated marshallers have no failing path
+	if r := c.reaches[string(key)]; r != nil {
+		return r
+	}
+	r := &reach{selectors: selectorsOf(spec)}
 	r.selected = c.selected(r.selectors)
 	r.tainted, r.cordoned = c.untolerated(spec.Tolerations)
 	r.allowed = r.selected.clone().minus(r.tainted).minus(r.cordoned)
+	c.reaches[string(key)] = r
 	return r
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func (s *situation) explain(budget int) *Explanation {
+	defer s.p.c.Scope()()
 	j := s.judge(budget)
 	e := &Explanation{Cause: j.detail, Parts: s.pod.Parts, TemplateOnly: s.newest() == nil, Updated: j.updated, NewNodes: j.newNodes}
 	if s.pod.Refused == nil {

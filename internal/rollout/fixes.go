@@ -41,6 +41,7 @@ func (t trial) cures(s *situation, setup fit.Setup, budget int) bool {
 	if s.pod.Refused != nil || s.stall != nil || s.pod.Doubt != nil {
 		return false
 	}
+	defer s.p.c.Scope()()
 	o := s.play(setup, budget)
 	return o.certain() && (t.judged.state != Degraded || o.waited == nil)
 }
@@ -151,7 +152,7 @@ func (t trial) uncordon() []Fix {
 
 // addNodes finds the pool that needs the fewest nodes like its present ones.
 func (t trial) addNodes() []Fix {
-	if t.judged.obstacle == nil || t.judged.state == NeedsNode || t.judged.state == Degraded || t.stall != nil || t.pod.Doubt != nil {
+	if t.judged.obstacle == nil || t.judged.state == NeedsNode || t.judged.state == Degraded || t.stall != nil && !t.stallsForNode || t.pod.Doubt != nil {
 		return nil
 	}
 	play := func(setup fit.Setup) outcome { return t.play(setup, fixBudget) }

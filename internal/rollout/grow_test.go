@@ -80,3 +80,20 @@ func TestUnplaceableReplicas(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitingOldPodTakesTheFirstNewNode(t *testing.T) {
+	w := &World{}
+	w.Node("a", "8", "pool", "elastic")
+	w.Node("b", "8", "pool", "elastic")
+	d := w.Deployment("web", 3, "1")
+	apart(&d.Spec.Template.Spec, v1.LabelHostname, "web")
+	w.Run(d, "a", "b", "")
+	equal(t, "nodes", expect(t, w, NeedsNode, fit.PodAntiAffinity).Explain().NewNodes[0].Count, 2)
+}
+
+func TestAStatefulSetWaitingForANodeIsNotBlocked(t *testing.T) {
+	w := &World{}
+	w.Node("a", "1", "pool", "elastic")
+	w.Run(w.StatefulSet("web", 2, "1"), "a", "")
+	expect(t, w, NeedsNode, fit.InsufficientCPU)
+}

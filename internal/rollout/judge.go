@@ -45,8 +45,7 @@ func (s *situation) judge(budget int) judgement {
 	}
 	j = s.replay(j.setup, budget)
 	switch {
-	// A pod that is unready for lack of a node is better explained by the lack.
-	case s.stall != nil && (s.stall.Reason != UnreadyPod || j.state != Blocked):
+	case s.stall != nil && !(s.stallsForNode && (j.state == Blocked || j.state == NeedsNode || j.reason == PoolUnknown)):
 		return (&judgement{setup: j.setup}).because(Blocked, s.stall)
 	case !j.state.Finishes():
 		return j

@@ -82,6 +82,7 @@ func (p *Planner) Verdicts(reported func(cluster.Ref) bool) []*Verdict {
 
 // verdict judges one workload; settled is false if a larger budget could change the answer.
 func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled bool) {
+	defer p.c.Scope()()
 	s := p.situationOf(w)
 	j := s.judge(budget)
 	v = &Verdict{Ref: w.Ref, State: j.state, Reason: j.reason, Pool: p.blockingPool(&j), Surge: s.surge, Now: s.present()}

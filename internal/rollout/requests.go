@@ -61,6 +61,7 @@ func (t trial) withRequests(parts []fit.Part) *situation {
 			}
 			*requests = requests.With(part.Name, part.Quantity())
 		}
+		spec.Requests, spec.Limits = nil, nil // no longer its sums
 		w.Template.Spec, w.Status.CreateFailure = &spec, ""
 	})
 }

@@ -51,6 +51,7 @@ func (p *Planner) Unplaceable(target cluster.Ref, sample *cluster.Pod, extra int
 
 // leftOver counts the pods of a scale-up that get no node.
 func (s *situation) leftOver() (count int64, reason fit.Reason, known bool) {
+	defer s.p.c.Scope()()
 	play := func(setup fit.Setup) outcome { return s.play(setup, 0) }
 	left := func(o outcome) int64 {
 		if !o.hangs {

@@ -26,8 +26,9 @@ type situation struct {
 	replicas           int64 // new pods at the end
 	surge, unavailable int64
 
-	stall *fit.Cause // the controller itself will not go on
-	loop  loop
+	stall         *fit.Cause // the controller itself will not go on
+	stallsForNode bool       // only until its unready pods get a node
+	loop          loop
 
 	variants []fit.Storage // StatefulSets
 	targets  fit.NodeSet   // DaemonSets
@@ -87,7 +88,17 @@ func (s *situation) edited(edit func(*cluster.Workload)) *situation {
 
 // setup is the replay of the cluster as it is, once the pods being deleted have gone.
 func (s *situation) setup() fit.Setup {
-	return fit.Setup{Pod: s.pod, Old: s.old, New: s.updated, Want: s.replicas, Variants: s.variants, Pinned: s.targets, Settled: true}
+	setup := fit.Setup{Pod: s.pod, Old: s.old, New: s.updated, Want: s.replicas, Variants: s.variants, Pinned: s.targets, Settled: true}
+	spare := int64(len(s.old)) - (s.replicas - s.unavailable)
+	for _, pod := range s.updated {
+		if pod.Ready() {
+			spare++
+		}
+	}
+	if setup.FirstBatch = s.removedFirst; s.GroupKind == cluster.Deployment {
+		setup.FirstBatch = max(s.removedFirst, int(spare))
+	}
+	return setup
 }
 
 // scaled resolves a count or a percentage. The API server has refused any that does not parse.

@@ -60,6 +60,7 @@ func (s *situation) asStatefulSet() {
 		return !pod.Ready() && !surplus(pod) && !slices.Contains(s.updated, pod)
 	}); i >= 0 && len(s.old) > 0 && !s.Parallel && s.Strategy != cluster.OnDelete {
 		s.stall = &fit.Cause{Reason: UnreadyPod, Detail: fmt.Sprintf("pod %s is not ready, and an ordered StatefulSet replaces no pod until all are", s.pods[i].Name)}
+		s.stallsForNode = !slices.ContainsFunc(s.pods, func(pod *cluster.Pod) bool { return !pod.Ready() && pod.Node != "" })
 	}
 
 	l := &statefulSetLoop{situation: s}
