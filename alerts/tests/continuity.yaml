@@ -44,6 +44,12 @@ tests:
       - {series: 'headroom_hpa_warning{instance="new", namespace="e", horizontalpodautoscaler="h", reason="next_rollout_missing_request"}', values: *new}
       - {series: 'headroom_hpa_scale_down_held{instance="old", namespace="f", horizontalpodautoscaler="h", reason="unexplained"}', values: *old}
       - {series: 'headroom_hpa_scale_down_held{instance="new", namespace="f", horizontalpodautoscaler="h", reason="unexplained"}', values: *new}
+      - {series: 'headroom_workload_refused_pods{instance="old", namespace="g", workload="w", workload_type="deployment"}', values: *old}
+      - {series: 'headroom_workload_refused_pods{instance="new", namespace="g", workload="w", workload_type="deployment"}', values: *new}
+      - {series: 'headroom_hpa_info{instance="old", namespace="g", horizontalpodautoscaler="h", workload="w", workload_type="deployment"}', values: *old}
+      - {series: 'headroom_hpa_info{instance="new", namespace="g", horizontalpodautoscaler="h", workload="w", workload_type="deployment"}', values: *new}
+      - {series: 'headroom_hpa_metric_available{instance="old", namespace="h", horizontalpodautoscaler="h", metric="cpu"}', values: 0x6 stale}
+      - {series: 'headroom_hpa_metric_available{instance="new", namespace="h", horizontalpodautoscaler="h", metric="cpu"}', values: _x10 0x20}
     promql_expr_test:
       # ALERTS_FOR_STATE holds the time at which each clock started.
       - eval_time: 30m
