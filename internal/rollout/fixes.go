@@ -24,9 +24,11 @@ type trial struct {
 	judged *judgement
 }
 
+// fixes lists what works, what costs the least first.
 func (s *situation) fixes(j *judgement, e *Explanation) []Fix {
 	t := trial{s, j}
-	return slices.Concat(t.uncordon(), t.lowerRequests(e), t.raiseQuotas(), t.changeStrategy(), t.addNodes())
+	mild, drastic := t.lowerRequests(e)
+	return slices.Concat(t.uncordon(), t.raiseQuotas(), mild, t.changeStrategy(), t.addNodes(), drastic)
 }
 
 // setupOf is the replay of a changed workload. Only one that hangs today may still rely on preemption.

@@ -17,7 +17,8 @@ var requestSteps = map[v1.ResourceName]int64{v1.ResourceCPU: 1, v1.ResourceMemor
 
 // lowerRequests finds the largest request with which the rollout finishes. It lowers the template's largest
 // request for the resource that is short, and those for the other short resources only if it must.
-func (t trial) lowerRequests(e *Explanation) []Fix {
+// The fix is drastic if it leaves less than a third of a request, or less than the container uses.
+func (t trial) lowerRequests(e *Explanation) (mild, drastic []Fix) {
 	var short []v1.ResourceName
 	if o := t.judged.obstacle; o != nil && o.Quota != nil {
 		short = append(short, o.Quota.Amount(0).Name)
@@ -32,11 +33,33 @@ func (t trial) lowerRequests(e *Explanation) []Fix {
 		}
 	}
 	for n := 1; n <= len(parts); n++ {
-		if lowered := t.largestThatFit(parts[:n]); lowered != nil {
-			return []Fix{t.requestFix(parts[:n], lowered)}
+		lowered := t.largestThatFit(parts[:n])
+		if lowered == nil {
+			continue
+		}
+		fixes := []Fix{t.requestFix(parts[:n], lowered)}
+		for i, part := range lowered {
+			if part.Value < parts[i].Value/3 || part.Value < t.highestUse(part).Value {
+				return nil, fixes
+			}
+		}
+		return fixes, nil
+	}
+	return nil, nil
+}
+
+// highestUse is the most that a container uses of a resource in any pod that has a sample.
+func (t trial) highestUse(part fit.Part) cluster.Amount {
+	use := cluster.Amount{Name: part.Name}
+	for _, pod := range t.pods {
+		usage := t.p.c.UsageOf(pod)
+		for i := 0; usage != nil && i < len(usage.Containers); i++ {
+			if c := usage.Containers[i]; c.Name == part.Container {
+				use.Value = max(use.Value, map[v1.ResourceName]int64{v1.ResourceCPU: c.CPU, v1.ResourceMemory: c.Memory}[part.Name])
+			}
 		}
 	}
-	return nil
+	return use
 }
 
 // largestPart returns the largest request for a resource that the template can change.
@@ -120,6 +143,9 @@ func (t trial) requestFix(parts, lowered []fit.Part) Fix {
 			whose = "container " + part.Container
 		}
 		words = append(words, fmt.Sprintf("the %s request of %s from %s to %s", part.Name, whose, parts[i].Amount, part.Amount))
+		if use := t.highestUse(part); use.Value > part.Value {
+			words[len(words)-1] += fmt.Sprintf(" (it uses %s)", use.Rounded())
+		}
 		if requests[part.Container] == nil {
 			requests[part.Container] = object{}
 			resources := object{"requests": requests[part.Container]}
