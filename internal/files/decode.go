@@ -48,7 +48,10 @@ func (d *decoder) decode(raw rawObject, listDepth int, add func(decoded)) error 
 	if jsontext.Value(raw.json).Kind() != '{' {
 		return errNotObject
 	}
-	meta := typeOf(raw.json)
+	meta := raw.written
+	if meta.Kind == "" {
+		meta = typeOf(raw.json)
+	}
 	meta.APIVersion, meta.Kind = cmp.Or(meta.APIVersion, raw.implied.APIVersion), cmp.Or(meta.Kind, raw.implied.Kind)
 	switch {
 	case meta.Kind == "":

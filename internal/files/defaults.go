@@ -22,12 +22,15 @@ func fill[T comparable](field *T, value T) {
 
 // fillFrom copies the entries that a list lacks.
 func fillFrom(list *v1.ResourceList, from v1.ResourceList) {
-	if len(from) == 0 {
-		return
+	for name, q := range from {
+		if _, ok := (*list)[name]; ok {
+			continue
+		}
+		if *list == nil {
+			*list = v1.ResourceList{}
+		}
+		(*list)[name] = q
 	}
-	merged := maps.Clone(from)
-	maps.Copy(merged, *list)
-	*list = merged
 }
 
 // roundUp drops what is finer than a thousandth, as the API server does in every resource list.

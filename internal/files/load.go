@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -39,45 +40,55 @@ type gathered struct {
 	unranked []*cluster.Pod // see resolvePriorities
 	savedAt  time.Time
 	failure  entry[error] // the first in the input
+	failed   atomic.Bool
 }
 
 var errStopped = errors.New("stopped by an earlier error")
 
 func load(as purpose, split func(*splitter) error) (*cluster.Snapshot, error) {
 	all := gathered{objects: map[identity]entry[cluster.Object]{}, scales: map[cluster.Ref]entry[cluster.Scale]{}}
-	queue := make(chan entry[rawObject], 32)
-	failed := make(chan struct{})
-	fail := sync.OnceFunc(func() { close(failed) })
+	queue := make(chan *batch, 8)
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 8) { // one splitter keeps no more busy
 		workers.Go(func() {
 			d := decoder{purpose: as}
-			for job := range queue {
-				if err := d.decode(job.value, 0, func(found decoded) { all.add(job.position, found) }); err != nil {
-					all.fail(job.position, &inputError{job.value.place, err})
-					fail()
-				}
+			for b := range queue {
+				all.decode(&d, b)
 			}
 		})
 	}
-	count := 0
+	count, next := 0, batches.Get().(*batch)
 	err := split(&splitter{emit: func(object rawObject) error {
 		if count++; count > maxObjects {
 			return errTooMany
 		}
-		select {
-		case queue <- entry[rawObject]{count, object}:
-			return nil
-		case <-failed:
+		if !next.hasRoomFor(object) {
+			queue <- next
+			next = batches.Get().(*batch)
+		}
+		next.add(count, object)
+		if all.failed.Load() {
 			return errStopped
 		}
+		return nil
 	}})
+	queue <- next
 	close(queue)
 	workers.Wait()
 	if err := cmp.Or(all.failure.value, err); err != nil {
 		return nil, err
 	}
 	return all.snapshot(as.manifests), nil
+}
+
+func (g *gathered) decode(d *decoder, b *batch) {
+	defer b.release()
+	for _, object := range b.objects {
+		if err := d.decode(object.value, 0, func(found decoded) { g.add(object.position, found) }); err != nil {
+			g.fail(object.position, &inputError{object.value.place, err})
+			return
+		}
+	}
 }
 
 func (g *gathered) add(position int, found decoded) {
@@ -100,6 +111,7 @@ func (g *gathered) add(position int, found decoded) {
 func (g *gathered) fail(position int, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.failed.Store(true)
 	if g.failure.value == nil || position < g.failure.position {
 		g.failure = entry[error]{position, err}
 	}

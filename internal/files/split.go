@@ -23,6 +23,7 @@ import (
 type rawObject struct {
 	place   place
 	json    []byte
+	written metav1.TypeMeta // its type, if that has been read already
 	implied metav1.TypeMeta // its type, if it is an item of a typed list
 	// afterEmpty holds the keys that follow a YAML key with no value, where lost indentation puts them.
 	afterEmpty []string
@@ -30,7 +31,7 @@ type rawObject struct {
 
 // splitter cuts files into objects.
 type splitter struct {
-	emit      func(rawObject) error
+	emit      func(rawObject) error // does not keep the text
 	input     meter
 	at        place
 	documents int   // that were not empty
@@ -113,7 +114,7 @@ var startsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 func (s *splitter) stream(name string, source io.Reader) error {
 	s.at = place{file: name}
-	s.input.source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+	s.input.source = transform.NewReader(bufio.NewReaderSize(source, readAhead), unicode.BOMOverride(transform.Nop))
 	s.input.startObject()
 	text := bufio.NewReaderSize(&s.input, readAhead)
 	var err error
@@ -184,10 +185,13 @@ func (d *document) startItems() error {
 	return err
 }
 
-// addItem takes over item.json.
 func (d *document) addItem(item rawObject) error {
 	item.place, item.implied = d.at, d.implied
-	if d.implied.Kind == "" && typeOf(item.json).Kind == "" {
+	if d.implied.Kind != "" {
+		return d.emit(item)
+	}
+	if item.written = typeOf(item.json); item.written.Kind == "" {
+		item.json = bytes.Clone(item.json)
 		if d.waiting = append(d.waiting, item); len(d.waiting) > maxObjects {
 			return errTooMany
 		}

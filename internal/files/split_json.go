@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -86,7 +86,7 @@ func (d *document) jsonItems(dec *jsontext.Decoder) error {
 		if err != nil {
 			return err
 		}
-		if err := d.addItem(rawObject{json: item.Clone()}); err != nil {
+		if err := d.addItem(rawObject{json: item}); err != nil {
 			return err
 		}
 	}
@@ -95,27 +95,32 @@ func (d *document) jsonItems(dec *jsontext.Decoder) error {
 	return err
 }
 
+var typeReaders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 // typeOf reads an object only as far as its apiVersion and kind, which nearly always come first.
 // What is missing or is not text stays empty.
 func typeOf(object []byte) (meta metav1.TypeMeta) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(object), lenient)
+	dec := typeReaders.Get().(*jsontext.Decoder)
+	defer typeReaders.Put(dec)
+	dec.Reset(bytes.NewBuffer(object), lenient)
 	if token, err := dec.ReadToken(); err != nil || token.Kind() != '{' {
 		return meta
 	}
 	for (meta.APIVersion == "" || meta.Kind == "") && dec.PeekKind() == '"' {
 		var field *string
-		name, err := dec.ReadToken()
+		token, err := dec.ReadToken()
 		if err != nil {
 			break
 		}
-		switch name.String() {
+		switch token.String() {
 		case "apiVersion":
 			field = &meta.APIVersion
 		case "kind":
 			field = &meta.Kind
 		}
 		if field != nil && dec.PeekKind() == '"' {
-			err = json.UnmarshalDecode(dec, field)
+			token, err = dec.ReadToken()
+			*field = token.String()
 		} else {
 			err = dec.SkipValue()
 		}
