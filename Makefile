@@ -16,7 +16,7 @@ export SKIPPED_TESTS_LOG := $(CURDIR)/bin/skipped-tests
 SEED  ?= 1
 CASES ?= 100
 
-.PHONY: build test test-unit test-race test-control-plane rollout-cases apply-cases vet lint
+.PHONY: build test test-unit test-race test-control-plane rollout-cases apply-cases hpa-cases vet lint
 
 build: ## Write bin/kube-headroom
 	go build -ldflags '$(LDFLAGS)' -o bin/kube-headroom ./cmd/exporter
@@ -45,6 +45,9 @@ rollout-cases: ## Compare rollout verdicts with real restarts: make rollout-case
 
 apply-cases: ## Compare check --apply with really applying: make apply-cases SEED=5000 CASES=300
 	go -C test test -count 1 -timeout 0 -v -run '^TestSeeded$$' ./apply -seed $(SEED) -cases $(CASES)
+
+hpa-cases: ## Compare HPA diagnoses with the real controller: make hpa-cases SEED=5000 CASES=600
+	go -C test test -count 1 -timeout 0 -v ./hpas -seed $(SEED) -cases $(CASES)
 
 vet: ## Run go vet on every module
 	@set -ex; for module in $(MODULES); do go -C $$module vet ./...; done

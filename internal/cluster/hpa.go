@@ -10,6 +10,7 @@ type HPA struct {
 	Key
 	Owner       Owner
 	Ignored     bool
+	Planned     bool // it is about to be applied, so the controller has yet to try its metrics
 	Target      Ref
 	MinReplicas int32
 	MaxReplicas int32

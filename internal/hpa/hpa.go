@@ -18,7 +18,6 @@ type Options struct {
 	// Tolerance is the controller's. Zero means none, not DefaultTolerance.
 	Tolerance float64
 	// Include picks the HPAs to report; nil is all. The others still make a selector ambiguous.
-	// HPAs that carry the ignore annotation, or whose target does, are always left out.
 	Include func(*cluster.HPA) bool
 }
 
@@ -43,8 +42,7 @@ func Diagnose(x *cluster.Index, planner Planner, opts Options, now time.Time) []
 
 	diagnoses := make([]*Diagnosis, 0, len(subjects))
 	for _, s := range subjects {
-		ignored := s.hpa.Ignored || s.target.workload != nil && s.target.workload.Ignored
-		if !ignored && (opts.Include == nil || opts.Include(s.hpa)) {
+		if opts.Include == nil || opts.Include(s.hpa) {
 			diagnoses = append(diagnoses, s.diagnose())
 		}
 	}

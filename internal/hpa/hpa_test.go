@@ -152,6 +152,12 @@ func TestPendingChanges(t *testing.T) {
 			w.HPAs[0].Metrics[0] = queue
 			w.report("FailedGetResourceMetric", "missing request for cpu", failed)
 		}, "unknown ?", ""},
+		{"a webhook sets the request", func(w *world) { w.addReplicaSet(); w.Workloads[0].Template.Spec = specOf(containerOf("app", "")) }, "healthy 1", ""},
+		{"the LimitRange that set the request is gone", func(w *world) {
+			w.addReplicaSet()
+			w.Pods[0].Spec.LimitRanged = "LimitRanger plugin set: cpu, memory request for container app"
+			w.Workloads[0].Template.Spec = specOf(containerOf("app", ""))
+		}, "healthy 1 next_rollout_missing_request:app", ""},
 		{"the grace period is removed", next(&cluster.Spec{Containers: withProxy.Containers[:1]}), "healthy 1 unsafe:no_grace_period", ""},
 	})
 }
@@ -235,10 +241,9 @@ func TestGrowth(t *testing.T) {
 
 func TestWhatIsReported(t *testing.T) {
 	w := shop()
-	for _, name := range []string{"filtered", "ignored-hpa", "ignored-workload", "api"} {
+	for _, name := range []string{"filtered", "api"} {
 		w.add(cluster.Key{Namespace: "shop", Name: name}, 1, withProxy, 0)
 	}
-	w.HPAs[2].Ignored, w.Workloads[3].Ignored = true, true
 	got := Diagnose(cluster.NewIndex(&w.Snapshot), nil, Options{Include: func(h *cluster.HPA) bool { return h.Name != "filtered" }}, testNow)
 	if len(got) != 2 || got[0].Name != "api" || got[1].Name != "web" {
 		t.Errorf("got %s", toJSON(t, got...))

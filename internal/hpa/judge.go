@@ -51,6 +51,9 @@ func (s *subject) judge(m *metric) {
 	}
 	switch {
 	case m.Availability == Unavailable:
+	case s.target.planned && m.isResource():
+		// Neither today's samples nor the status say anything of pods that are yet to be made.
+		m.Availability, m.Basis = Available, FromSpec
 	case s.hasSamples(m):
 		s.judgeBySamples(m)
 	default:
@@ -83,7 +86,7 @@ func (s *subject) judgeSpecs(m *metric) {
 		present[f.key()] = true
 		f.outdated = !lasting[f.key()] && s.nextPod() != nil
 	}
-	m.nextFaults = slices.DeleteFunc(next, func(f fault) bool { return present[f.key()] })
+	m.nextFaults = slices.DeleteFunc(next, func(f fault) bool { return present[f.key()] || s.completedByWebhook(f) })
 }
 
 // outage reports whether the metric's API is down. Our own failure to read it is no evidence, and a
@@ -102,8 +105,8 @@ func (s *subject) works(m *metric) bool { return m.slot.computed && s.status.com
 
 func (s *subject) judgeBySamples(m *metric) {
 	t := s.sortPods(m, true)
-	if t.measured.pods == 0 && s.works(m) {
-		s.judgeByStatus(m) // Our samples are older than the controller's, or were not all saved.
+	if t.measured.pods == 0 && (s.works(m) || s.hpa.Planned) {
+		s.judgeByStatus(m) // Our samples may be older than the controller's, or not all saved.
 		return
 	}
 	m.Pods = &PodCounts{Measured: t.measured.pods, Missing: t.missing.pods, Unready: t.unready.pods, Ignored: t.ignored}
@@ -166,6 +169,11 @@ func (s *subject) judgeByStatus(m *metric) {
 		}
 	case m.slot.failed:
 		m.fail(FromStatus, s.reportedFaults(m)...)
+	case s.hpa.Planned && m.isResource() && (len(s.target.pods) > 0 || s.nextPod() != nil):
+		m.Availability, m.Basis = Available, FromSpec
+	case s.hpa.Planned && !m.isResource() && s.MetricsAPIs[m.api()]:
+		m.Availability, m.Basis = Available, FromSpec
+		s.note("%s answers, but whether it has %s shows only once the HPA is applied.", m.api(), m.Name)
 	}
 	if m.Availability == Undetermined {
 		s.note("Whether %s can be computed is unknown: the controller has not reported on it, and no samples were read.", m.Label())

@@ -204,7 +204,7 @@ func (s *subject) where(f *finding) string {
 	switch pod := f.shape.first; {
 	case pod == nil:
 		return ""
-	case pod.Name == "":
+	case pod.Name == "" || pod.Planned && !f.shape.foreign:
 		return " in the next pods of " + nameOf(s.target.Ref)
 	case f.pods > 1:
 		return fmt.Sprintf(" in %s and %d more", s.describePod(pod), f.pods-1)

@@ -18,12 +18,13 @@ type target struct {
 	selector labels.Selector   // nil if it was not seen, or is empty or invalid
 
 	// pods are those that the selector matches, by name. Without a selector, the target's own pods stand in.
-	pods   []member
-	shapes []shape
-	exact  bool // pods is the very list that the controller has
+	pods    []member
+	shapes  []shape
+	exact   bool // pods is the very list that the controller has
+	planned bool // some of them stand for pods that applying a manifest would make
 
-	next    *cluster.Spec // the Planner's NextPod, once planned is set
-	planned bool
+	next  *cluster.Spec // the Planner's NextPod, once asked is set
+	asked bool
 }
 
 // member is one selected pod.
@@ -126,6 +127,7 @@ func (t *target) groupShapes() {
 		}
 		pod.shape = place
 		t.shapes[place].pods++
+		t.planned = t.planned || pod.Planned
 	}
 }
 
@@ -155,8 +157,8 @@ func (t *target) newest() *cluster.Pod {
 
 func (s *subject) nextPod() *cluster.Spec {
 	t := s.target
-	if !t.planned && s.planner != nil && t.workload != nil {
-		t.next, t.planned = s.planner.NextPod(t.workload), true
+	if !t.asked && s.planner != nil && t.workload != nil {
+		t.next, t.asked = s.planner.NextPod(t.workload), true
 	}
 	return t.next
 }

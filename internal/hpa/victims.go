@@ -128,7 +128,7 @@ func countNeighbours(replicas []candidate) {
 func (s *subject) victims() []Victim {
 	replicas := s.target.candidates()
 	ranking := prepareRanking(replicas)
-	if ranking == nil {
+	if ranking == nil || s.target.planned {
 		return nil
 	}
 	listed := min(max(len(replicas)-int(max(s.hpa.MinReplicas, 0)), 1), listedVictims)

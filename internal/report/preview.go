@@ -45,12 +45,13 @@ func overlay(snapshot, applied *cluster.Snapshot) *cluster.Snapshot {
 
 	hpas := slices.Clone(applied.HPAs)
 	for i, h := range hpas {
+		next := *h
+		next.Planned, hpas[i] = true, &next
 		// The controller's last word still holds for the same metrics of the same target.
 		if j := slices.IndexFunc(s.HPAs, func(live *cluster.HPA) bool {
 			return live.Key == h.Key && live.Target == h.Target && reflect.DeepEqual(live.Metrics, h.Metrics)
 		}); j >= 0 {
-			kept := *h
-			kept.Status, hpas[i] = s.HPAs[j].Status, &kept
+			next.Status, next.Planned = s.HPAs[j].Status, false
 		}
 	}
 	s.HPAs = replacing(s.HPAs, hpas)

@@ -121,10 +121,12 @@ func (s *scenario) addPod(i, load int, now time.Time) {
 	case s.percent(4) && i > 0:
 		pod.Spec, pod.OwnerReferences = s.podSpec(), ownedBy("batch/v1", "Job", "migrate")
 	}
-	if s.percent(5) {
+	deleted := s.percent(5)
+	pod.Status = s.podStatus(now)
+	// A finished pod would be gone at once, and a real metrics API has no sample for a pod that is gone.
+	if deleted && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
 		pod.DeletionTimestamp = &metav1.Time{Time: now}
 	}
-	pod.Status = s.podStatus(now)
 	s.pods = append(s.pods, pod)
 
 	if pod.Status.Phase == corev1.PodSucceeded || s.percent(10) {

@@ -22,10 +22,10 @@ import (
 
 const (
 	hpaController       = "horizontal-pod-autoscaler-controller"
-	workloadControllers = "deployment-controller,replicaset-controller,statefulset-controller,"
+	workloadControllers = "deployment-controller,replicaset-controller,statefulset-controller,resourcequota-controller,"
 )
 
-// lab is a control plane with all three metrics APIs. It has no scheduler, so pods name their nodes.
+// lab is a control plane with all three metrics APIs.
 type lab struct {
 	*cp.Cluster
 	metrics *cp.MetricsAPI
@@ -33,7 +33,7 @@ type lab struct {
 
 func startLab(t *testing.T, options cp.Options, syncPeriod time.Duration) *lab {
 	t.Helper()
-	options.NoScheduler, options.PodAge = true, time.Hour
+	options.PodAge = time.Hour
 	options.ControllerManagerFlags = []string{
 		"--horizontal-pod-autoscaler-sync-period=" + syncPeriod.String(), "--horizontal-pod-autoscaler-downscale-stabilization=0s",
 		"--vmodule=horizontal=4", // logs each proposal, which no status shows
@@ -94,6 +94,7 @@ func sidecar(name string, requests ...string) corev1.Container {
 	return c
 }
 
+// podSpec names a node, which need not exist, so that its pods run without the scheduler.
 func podSpec(containers ...corev1.Container) corev1.PodSpec {
 	return corev1.PodSpec{NodeName: "node", Containers: containers}
 }

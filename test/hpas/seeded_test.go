@@ -32,7 +32,7 @@ const seededNamespace = metav1.NamespaceDefault
 // TestSeeded has the controller work out random HPAs, first whole and then one metric at a time, as it
 // logs only the largest proposal of each pass.
 func TestSeeded(t *testing.T) {
-	l := startLab(t, cp.Options{Controllers: hpaController, NoKubelet: true}, 3*time.Second)
+	l := startLab(t, cp.Options{Controllers: hpaController, NoKubelet: true, NoScheduler: true}, 3*time.Second)
 	now := time.Now().Truncate(time.Second)
 	scenarios := make([]*scenario, *caseCount)
 	var samples []metrics.PodMetrics

@@ -36,6 +36,7 @@ func statefulSetVictims(s *scene) {
 func replicaSetVictims(s *scene, d dice) {
 	replicas := 4 + d.IntN(6)
 	workload := deployment(web, int32(replicas), corev1.PodSpec{InitContainers: []corev1.Container{sidecar("proxy")}, Containers: []corev1.Container{app}})
+	workload.Spec.Template.Spec.SchedulerName = "test"
 	workload.Spec.Template.Annotations = map[string]string{cp.ManualStatus: "true"}
 	s.create(workload)
 
