@@ -101,3 +101,13 @@ bench: ## Measure against kube-state-metrics: make bench BENCH='-nodes 500 -peer
 
 soak: ## Churn a real control plane for 15 minutes, and check that the exporter stays flat and right
 	go -C test test -timeout 0 -v -run '^$$' -bench Soak -benchtime 1x ./faults
+
+.PHONY: generate-metrics screenshots
+
+generate-metrics: ## Write docs/metrics.md from the collectors
+	go test ./collector -run '^TestReferenceIsCurrent$$' -update
+
+screenshots: ## Save each page in light, dark and phone width to bin/screenshots, and renew docs/page.png
+	mkdir -p bin/screenshots
+	go -C test test -count 1 ./page -screenshots '$(CURDIR)/bin/screenshots'
+	cp bin/screenshots/first-screen.png docs/page.png

@@ -17,8 +17,8 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
 
-// Description is what the reference says of one metric.
-type Description struct {
+// description is what the reference says of one metric.
+type description struct {
 	Name   string
 	Labels []string
 	Help   string // one line, with no backslash
@@ -26,22 +26,22 @@ type Description struct {
 
 // family is a gauge, and the way to find its series in a Report.
 type family struct {
-	Description
+	description
 	collect func(*report.Report, *series)
 }
 
-// subject is the families that one collector flag switches.
+// subject is one section of the reference, with the collector flag that switches it.
 type subject struct {
-	title    string
-	families []family
+	title, flag string
+	families    []family
 }
 
 var subjects = []subject{
-	{"Nodes", nodeFamilies},
-	{"Pools", poolFamilies},
-	{"Rollouts", rolloutFamilies},
-	{"HPAs", hpaFamilies},
-	{"Containers", containerFamilies},
+	{"Nodes", "nodes", nodeFamilies},
+	{"Pools", "nodes", poolFamilies},
+	{"Rollouts", "rollouts", rolloutFamilies},
+	{"HPAs", "hpas", hpaFamilies},
+	{"Containers", "containers", containerFamilies},
 }
 
 // Write writes a Report's metrics in the text exposition format.
@@ -49,7 +49,7 @@ func Write(w io.Writer, r *report.Report) error {
 	s := &series{out: bufio.NewWriterSize(w, 64<<10), seed: maphash.MakeSeed(), written: map[uint64]struct{}{}}
 	for _, subject := range subjects {
 		for _, f := range subject.families {
-			s.Description = f.Description
+			s.description = f.description
 			clear(s.written)
 			f.collect(r, s)
 		}
@@ -59,7 +59,7 @@ func Write(w io.Writer, r *report.Report) error {
 
 // series writes the series of one family.
 type series struct {
-	Description
+	description
 	out     *bufio.Writer // keeps its first error until Flush
 	seed    maphash.Seed
 	written map[uint64]struct{}
@@ -121,11 +121,11 @@ func labelValue(text string) string {
 	return text
 }
 
-func describe(name string, common, labels []string, help string) Description {
-	return Description{"headroom_" + name, slices.Concat(common, labels), help}
+func describe(name string, common, labels []string, help string) description {
+	return description{"headroom_" + name, slices.Concat(common, labels), help}
 }
 
-func flag(set bool) float64 {
+func oneIf(set bool) float64 {
 	if set {
 		return 1
 	}

@@ -23,6 +23,8 @@ var (
 		"When the served answers were last known to be current. It moves on a quiet cluster too.")
 	reportDuration = describe("report_duration_seconds", nil, nil, "Time that it took to work out the served answers.")
 	reportFailures = describe("report_failures_total", nil, nil, "Evaluations that ended in an internal error.")
+
+	healthDescriptions = []description{sourceUp, reportTimestamp, reportDuration, reportFailures}
 )
 
 // HealthCollector exports the Health that it returns at each scrape.
@@ -30,7 +32,7 @@ type HealthCollector func() Health
 
 // Describe implements prometheus.Collector.
 func (HealthCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []Description{sourceUp, reportTimestamp, reportDuration, reportFailures} {
+	for _, d := range healthDescriptions {
 		out <- d.desc()
 	}
 }
@@ -39,7 +41,7 @@ func (HealthCollector) Describe(out chan<- *prometheus.Desc) {
 func (c HealthCollector) Collect(out chan<- prometheus.Metric) {
 	health, up := c(), sourceUp.desc()
 	for source, isUp := range health.Up {
-		out <- prometheus.MustNewConstMetric(up, prometheus.GaugeValue, flag(isUp), string(source))
+		out <- prometheus.MustNewConstMetric(up, prometheus.GaugeValue, oneIf(isUp), string(source))
 	}
 	out <- prometheus.MustNewConstMetric(reportFailures.desc(), prometheus.CounterValue, float64(health.Failures))
 	if !health.Current.IsZero() {
@@ -48,6 +50,6 @@ func (c HealthCollector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (d Description) desc() *prometheus.Desc {
+func (d description) desc() *prometheus.Desc {
 	return prometheus.NewDesc(d.Name, d.Help, d.Labels, nil)
 }

@@ -15,7 +15,7 @@ var hpaFamilies = []family{
 		func(d *hpa.Diagnosis, s *series) {
 			for _, m := range d.Metrics {
 				if m.Availability != hpa.Undetermined {
-					s.add(flag(m.Availability == hpa.Available), strconv.Itoa(m.Index), string(m.Type), m.Name)
+					s.add(oneIf(m.Availability == hpa.Available), strconv.Itoa(m.Index), string(m.Type), m.Name)
 				}
 			}
 		}),
@@ -60,7 +60,7 @@ var hpaFamilies = []family{
 	perHPA("hpa_target_prestop_hook", nil, "1 if the target's pods have a preStop hook, otherwise 0.",
 		func(d *hpa.Diagnosis, s *series) {
 			if d.ScaleDown != nil {
-				s.add(flag(d.ScaleDown.PreStopHook))
+				s.add(oneIf(d.ScaleDown.PreStopHook))
 			}
 		}),
 	perHPA("hpa_unsafe_scale_down", []string{"reason"},

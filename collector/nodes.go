@@ -15,7 +15,7 @@ var nodeFamilies = []family{
 	perNode("node_info", []string{"pool"}, "1 for each node, with its pool.",
 		func(n *report.Node, s *series) { s.add(1, n.Pool) }),
 	perNode("node_schedulable", nil, "1 if the node takes new pods: it is Ready, not cordoned and not virtual. Otherwise 0.",
-		func(n *report.Node, s *series) { s.add(flag(n.TakesPods())) }),
+		func(n *report.Node, s *series) { s.add(oneIf(n.TakesPods())) }),
 	perRealNode("node_request_ratio", "Requested over allocatable, as the scheduler counts. Can pass 1.",
 		func(n *report.Node, s *series) { s.addRatios(report.Shares(n.Requested, n.Allocatable)) }),
 	perRealNode("node_requested", "Sum of the requests of the node's unfinished pods, in cores, bytes or items.",

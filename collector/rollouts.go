@@ -32,14 +32,14 @@ var rolloutFamilies = []family{
 			}
 		}),
 	perRollout("rollout_in_progress", nil, "1 while a rollout is under way and not paused. Absent otherwise.",
-		func(v *rollout.Verdict, s *series) { s.addNonZero(flag(v.Now.UnderWay)) }),
+		func(v *rollout.Verdict, s *series) { s.addNonZero(oneIf(v.Now.UnderWay)) }),
 	perRollout("workload_unschedulable_pods", nil, "Pods of the workload that the scheduler cannot place now. Absent when 0.",
 		func(v *rollout.Verdict, s *series) { s.addNonZero(float64(v.Now.Unschedulable)) }),
 	perRollout("workload_refused_pods", nil, "Pods of the workload that admission refuses now. Absent when 0.",
 		func(v *rollout.Verdict, s *series) { s.addNonZero(float64(v.Now.Refused)) }),
 	perRollout("workload_below_min_available", nil,
 		"1 while unschedulable or refused pods leave the workload below its minimum availability. Absent otherwise.",
-		func(v *rollout.Verdict, s *series) { s.addNonZero(flag(v.Now.BelowMinimum)) }),
+		func(v *rollout.Verdict, s *series) { s.addNonZero(oneIf(v.Now.BelowMinimum)) }),
 }
 
 func perRollout(name string, labels []string, help string, collect func(*rollout.Verdict, *series)) family {
