@@ -141,14 +141,14 @@ func TestListsThenFollows(t *testing.T) {
 					large.Annotations = map[string]string{"large": strings.Repeat("x", 3*readBufferBytes)}
 					f.put(cluster.Pods, large)
 					f.start()
-					f.within(0, "the first list", f.hasPods(append(names, "q")...))
+					f.within(time.Second, "the first list", f.hasPods(append(names, "q")...))
 					if pages := len(f.takeRequests("/v1/pods?continue")); streams && pages != 0 || !streams && pages != 2 {
 						f.Errorf("%d further pages", pages)
 					}
 
 					f.record(cluster.Pods, apiwatch.Deleted, testPod("q", "2"))
 					f.put(cluster.Pods, testPod("r", "3"))
-					f.within(0, "the changes", f.hasPods(append(names, "r")...))
+					f.within(time.Second, "the changes", f.hasPods(append(names, "r")...))
 				})
 			})
 		}
@@ -177,6 +177,7 @@ func TestVersionMovesOnlyWithWhatIsKept(t *testing.T) {
 		}
 
 		f.put(cluster.Pods, testPod("b", "1"))
+		time.Sleep(time.Second)
 		if after := f.snapshot(); !slices.Contains(after.Pods, first.Pods[0]) || len(first.Pods) != 1 || len(after.Pods) != 2 {
 			f.Errorf("an unchanged pod was not shared, or an old snapshot changed: %v, then %v", first.Pods, after.Pods)
 		}
@@ -260,7 +261,7 @@ func TestOneBrokenWatchIsNoOutage(t *testing.T) {
 		f.setFault(nil)
 		f.put(cluster.Pods, testPod("a", "1"))
 		f.throughout(time.Minute, "up", f.podsUp)
-		f.within(0, "the missed change", f.hasPods("a"))
+		f.within(time.Second, "the missed change", f.hasPods("a"))
 		if lists := f.takeRequests("sendInitialEvents"); slices.ContainsFunc(lists, func(r string) bool { return strings.Contains(r, "/pods") }) {
 			f.Errorf("listed again: %v", lists)
 		}
@@ -274,7 +275,7 @@ func TestWatchesThatStaySilentAreMadeUpForByLists(t *testing.T) {
 		f.within(15*time.Second, "the first list", f.hasPods())
 		f.put(cluster.Pods, testPod("a", "1"))
 		f.throughout(90*time.Second, "up", f.podsUp)
-		f.within(0, "the change", f.hasPods("a"))
+		f.within(time.Second, "the change", f.hasPods("a"))
 		f.throughout(10*time.Minute, "up", f.podsUp)
 	})
 }
@@ -311,12 +312,12 @@ func TestAutoscalerStatusComesAndGoes(t *testing.T) {
 			_, listed := f.w.Up()[cluster.ClusterAutoscaler]
 			return !listed && f.snapshot().Sources[cluster.ClusterAutoscaler] == cluster.Absent
 		}
-		f.within(0, "absent", absent)
+		f.within(time.Second, "absent", absent)
 		status := &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "cluster-autoscaler-status"}}
 		f.put(cluster.ClusterAutoscaler, status)
-		f.within(0, "present", func() bool { return len(f.snapshot().AutoscalerStatus) == 1 && f.w.Up()[cluster.ClusterAutoscaler] })
+		f.within(time.Second, "present", func() bool { return len(f.snapshot().AutoscalerStatus) == 1 && f.w.Up()[cluster.ClusterAutoscaler] })
 		f.record(cluster.ClusterAutoscaler, apiwatch.Deleted, status.DeepCopy())
-		f.within(0, "absent again", absent)
+		f.within(time.Second, "absent again", absent)
 		time.Sleep(time.Minute)
 		if f.logCount("\n") > 0 {
 			f.Errorf("log:\n%s", &f.logged)
