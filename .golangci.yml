@@ -57,6 +57,9 @@ linters:
       # Tests run programs, fetch from loopback and draw from seeded generators.
       - path: (^test/|_test\.go$)
         linters: [gosec]
+      # Tables of situations read best in the builders' own words.
+      - path: _test\.go$
+        text: dot-imports
 
 formatters:
   enable: [gofmt, goimports]

@@ -68,7 +68,7 @@ var (
 
 	// What a pod's namespace, labels, owner and Spec are made from, but for what convertSibling checks.
 	sharedPodFields = Fields{
-		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields, "annotations": whole(limitRangerAnnotation)},
+		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields, "annotations": whole(limitRangerAnnotation, vpaAnnotation)},
 		"spec": whole(
 			"resources", "overhead", "nodeSelector", "tolerations", "topologySpreadConstraints",
 			"priorityClassName", "priority", "preemptionPolicy", "runtimeClassName", "schedulerName", "schedulingGates",

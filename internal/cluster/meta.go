@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// IgnoreAnnotation, set to "true" on a workload or an HPA, leaves it out of metrics and findings.
+// IgnoreAnnotation leaves a workload or an HPA out of metrics and findings when it is "true".
 const IgnoreAnnotation = "kube-headroom/ignore"
 
 // Key names an object among those of its kind. Namespace is empty for cluster-wide kinds.

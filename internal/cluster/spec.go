@@ -71,6 +71,7 @@ type Spec struct {
 	Priority      int32
 
 	Resizing               bool // its totals follow the status, which differs from the spec
+	SizedByVPA             bool
 	NeverPreempts          bool
 	HostNetwork            bool
 	Gated                  bool
@@ -143,6 +144,7 @@ func buildSpec(pod *v1.Pod) *Spec {
 		PriorityClass:     in.PriorityClassName,
 		RuntimeClass:      ptr.Deref(in.RuntimeClassName, ""),
 		LimitRanged:       pod.Annotations[limitRangerAnnotation],
+		SizedByVPA:        pod.Annotations[vpaAnnotation] != "",
 		GracePeriod:       ptr.Deref(in.TerminationGracePeriodSeconds, v1.DefaultTerminationGracePeriodSeconds),
 		Priority:          ptr.Deref(in.Priority, 0),
 		NeverPreempts:     ptr.Deref(in.PreemptionPolicy, "") == v1.PreemptNever,

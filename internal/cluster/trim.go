@@ -8,9 +8,14 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const limitRangerAnnotation = "kubernetes.io/limit-ranger"
+// The annotations with which admission says that it sized a pod.
+const (
+	limitRangerAnnotation = "kubernetes.io/limit-ranger"
+	vpaAnnotation         = "vpaUpdates"
+)
 
 // trimSpec copies the fields that make a pod's shape. What differs between a workload's pods, such as
 // the node and the claim names, stays out, and so does everything that could hold a secret.
@@ -51,8 +56,10 @@ func trimSpec(in *v1.PodSpec) *v1.Pod {
 // trimPod adds to the spec's shape what only a live pod has.
 func trimPod(pod *v1.Pod, owner Owner) *v1.Pod {
 	shape := trimSpec(&pod.Spec)
-	if note, ok := pod.Annotations[limitRangerAnnotation]; ok {
-		shape.Annotations = map[string]string{limitRangerAnnotation: note}
+	for _, key := range [...]string{limitRangerAnnotation, vpaAnnotation} {
+		if note, ok := pod.Annotations[key]; ok {
+			metav1.SetMetaDataAnnotation(&shape.ObjectMeta, key, note)
+		}
 	}
 	if owner.GroupKind == DaemonSet && shape.Spec.Affinity != nil {
 		// Its node affinity only pins it to its own node.

@@ -23,6 +23,8 @@ type Blueprint struct {
 	// that this pod was made from. Its other containers are injected.
 	Live     *cluster.Pod
 	Declared []string
+	// MadeFrom is that whole template, where it is known. Values that neither it nor admission explains are a webhook's.
+	MadeFrom *cluster.Spec
 }
 
 // Pod is a workload's next pod, as admission would leave it.
@@ -56,7 +58,7 @@ func (c *Cluster) Admit(b Blueprint) *Pod {
 	}
 	priority, runtime := c.applyPriority(&spec, live), c.applyRuntimeClass(&spec)
 	ranges := c.limitRanges[b.Namespace]
-	pod := &Pod{Namespace: b.Namespace, Labels: b.Labels, Spec: &spec, Parts: applySizes(&spec, injected, ranges)}
+	pod := &Pod{Namespace: b.Namespace, Labels: b.Labels, Spec: &spec, Parts: applySizes(&spec, b, injected, ranges)}
 	setTotals(&spec, b.Template, live)
 	pod.Refused = cmp.Or(priority, runtime, checkLimitRanges(&spec, ranges), c.undeclaredForQuota(pod))
 	pod.reach, pod.storage = c.reachOf(&spec), c.Storage(b.Namespace, b.Claims)

@@ -32,7 +32,7 @@ func (b *Board) addAffinityRules(n *neighbours) {
 		}
 		// Preemption tries a node with all its lower-priority pods removed, the companions among them too.
 		for node, count := range evictable {
-			if domain := r.topology.domainOf[node]; domain != noDomain && r.counts[r.slot(domain)] == count && !(r.self && r.total == count) {
+			if domain := r.topology.domainOf[node]; domain != noDomain && r.counts[r.slot(domain)] == count && (!r.self || r.total > count) {
 				b.noEviction = append(b.noEviction, node)
 			}
 		}

@@ -66,3 +66,37 @@ func undefaulted(values cluster.Quantities, note, setting string, c *cluster.Con
 	}
 	return values
 }
+
+// mutation is what webhooks do to a container's requests, or to its limits.
+type mutation struct{ filling, overriding cluster.Quantities }
+
+func (m mutation) apply(values cluster.Quantities) cluster.Quantities {
+	return withDefaults(m.overriding, withDefaults(values, m.filling))
+}
+
+// mutations compares one of the live pod's containers with its own template. A value that differs may also
+// be a resize by hand, which the next pod would not get, so it counts only where the VPA has left its mark.
+func (b Blueprint) mutations(container string) (requests, limits mutation) {
+	if b.MadeFrom == nil {
+		return requests, limits
+	}
+	live, declared := b.Live.Spec.Container(container), b.MadeFrom.Container(container)
+	if live == nil || declared == nil {
+		return requests, limits
+	}
+	compare := func(values, given cluster.Quantities, setting string) (m mutation) {
+		if b.Live.Spec.SizedByVPA && !values.Equal(given) {
+			m.overriding = slices.DeleteFunc(slices.Clone(values), func(q cluster.Quantity) bool {
+				value, ok := given.Lookup(q.Name)
+				return ok && value.Equal(q.Value)
+			})
+		}
+		for _, q := range undefaulted(values, b.Live.Spec.LimitRanged, setting, live) {
+			if !given.Has(q.Name) {
+				m.filling = append(m.filling, q)
+			}
+		}
+		return m
+	}
+	return compare(live.Requests, withDefaults(declared.Requests, declared.Limits), "request"), compare(live.Limits, declared.Limits, "limit")
+}

@@ -28,7 +28,8 @@ func (b *Board) seatWaitingOld() {
 // takesOld reports whether a spot has room that an unschedulable old pod has not been tried on, and could use.
 func (b *Board) takesOld(id, old int) bool {
 	s, spec := &b.spots[id], b.Old[old].Spec
-	if s.added == nil && !b.c.Nodes[s.node].Cordoned && !(b.Settled && b.c.emptying.Has(s.node)) || !b.Fits(id, 0) {
+	untried := s.added != nil || b.c.Nodes[s.node].Cordoned || b.Settled && b.c.emptying.Has(s.node)
+	if !untried || !b.Fits(id, 0) {
 		return false
 	}
 	for i, amount := range b.need {

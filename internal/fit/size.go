@@ -17,6 +17,7 @@ const (
 	FromLimit      Origin = "limit" // copied from a limit, as the template has no request
 	FromLimitRange Origin = "limit_range"
 	FromInjection  Origin = "injected"
+	FromWebhook    Origin = "webhook"   // set on one of the template's containers, as by the Vertical Pod Autoscaler
 	FromPodLevel   Origin = "pod_level" // spec.resources, which replaces the containers' sum
 	FromOverhead   Origin = "overhead"  // the RuntimeClass's
 )
@@ -30,18 +31,22 @@ type Part struct {
 }
 
 // applySizes fills in requests and limits as the API server would, and says where each came from.
-func applySizes(spec *cluster.Spec, injected []string, ranges []*cluster.LimitRange) []Part {
+func applySizes(spec *cluster.Spec, b Blueprint, injected []string, ranges []*cluster.LimitRange) []Part {
 	defaultRequests, defaultLimits := limitRangeDefaults(ranges)
 	var parts []Part
 	var requested cluster.Quantities // by any container, before the LimitRange
 	for i := range spec.Containers {
 		c := &spec.Containers[i]
 		declared, copied := c.Requests, withDefaults(c.Requests, c.Limits)
-		c.Requests, c.Limits = withDefaults(copied, defaultRequests), withDefaults(c.Limits, defaultLimits)
+		defaulted := withDefaults(copied, defaultRequests)
+		requests, limits := b.mutations(c.Name)
+		c.Requests, c.Limits = requests.apply(defaulted), limits.apply(withDefaults(c.Limits, defaultLimits))
 		requested = withDefaults(requested, copied)
 		for _, q := range c.Requests {
 			origin := FromTemplate
 			switch {
+			case !defaulted.Has(q.Name) || requests.overriding.Has(q.Name):
+				origin = FromWebhook
 			case !copied.Has(q.Name):
 				origin = FromLimitRange
 			case slices.Contains(injected, c.Name):
@@ -87,6 +92,9 @@ func sameSizes(a, b *cluster.Spec) bool {
 
 // withDefaults returns the values with those that they lack taken from the defaults. It changes neither.
 func withDefaults(values, defaults cluster.Quantities) cluster.Quantities {
+	if len(values) == 0 {
+		return defaults
+	}
 	for _, q := range defaults {
 		if !values.Has(q.Name) {
 			values = values.With(q.Name, q.Value)

@@ -104,6 +104,7 @@ var origins = map[fit.Origin]string{
 	fit.FromLimit:      "its limit",
 	fit.FromLimitRange: "a LimitRange default",
 	fit.FromInjection:  "injected",
+	fit.FromWebhook:    "a webhook",
 	fit.FromPodLevel:   "spec.resources, in place of the containers' sum",
 	fit.FromOverhead:   "the RuntimeClass's overhead",
 }

@@ -190,3 +190,26 @@ func TestPriorityAndPlaceholders(t *testing.T) {
 		})
 	}
 }
+
+func TestValuesThatAWebhookSets(t *testing.T) {
+	for name, c := range map[string]struct {
+		template    v1.Container
+		annotations map[string]string
+		want        int64
+	}{
+		"filled in":                {Container("app"), nil, 700},
+		"by a LimitRange now gone": {Container("app"), map[string]string{"kubernetes.io/limit-ranger": "LimitRanger plugin set: cpu request for container app"}, 0},
+		"resized by hand":          {Container("app", "cpu", "100m"), nil, 100},
+		"overridden by the VPA":    {Container("app", "cpu", "100m"), map[string]string{"vpaUpdates": "Pod resources updated by web: container 0: cpu request"}, 700},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := &World{}
+			w.Node("a", "8")
+			d := w.Deployment("web", 1, "0")
+			d.Spec.Template.Spec.Containers[0] = c.template
+			pod := w.Run(d, "a")[0]
+			pod.Spec.Containers[0], pod.Annotations = Container("app", "cpu", "700m"), c.annotations
+			equal(t, "next pod", nextCPU(expect(t, w, OK, "")), c.want)
+		})
+	}
+}

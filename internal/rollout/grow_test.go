@@ -16,7 +16,7 @@ func TestANewNodeCuresAntiAffinityByHost(t *testing.T) {
 	w := &World{}
 	w.Node("a", "8", "pool", "elastic")
 	d := w.Deployment("web", 1, "1")
-	apart(&d.Spec.Template.Spec, v1.LabelHostname, "web")
+	apart(&d.Spec.Template.Spec, v1.LabelHostname)
 	w.Run(d, "a")
 	equal(t, "nodes", expect(t, w, NeedsNode, fit.PodAntiAffinity).Explain().NewNodes[0].Count, 1)
 }
@@ -86,7 +86,7 @@ func TestAWaitingOldPodTakesTheFirstNewNode(t *testing.T) {
 	w.Node("a", "8", "pool", "elastic")
 	w.Node("b", "8", "pool", "elastic")
 	d := w.Deployment("web", 3, "1")
-	apart(&d.Spec.Template.Spec, v1.LabelHostname, "web")
+	apart(&d.Spec.Template.Spec, v1.LabelHostname)
 	w.Run(d, "a", "b", "")
 	equal(t, "nodes", expect(t, w, NeedsNode, fit.PodAntiAffinity).Explain().NewNodes[0].Count, 2)
 }

@@ -77,15 +77,15 @@ func rolling(d *appsv1.Deployment, surge, unavailable string) *appsv1.Deployment
 	return d
 }
 
-func apart(spec *v1.PodSpec, key, app string, labelKeys ...string) {
+func apart(spec *v1.PodSpec, key string, labelKeys ...string) {
 	spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{TopologyKey: key, LabelSelector: Selecting(app), MatchLabelKeys: labelKeys}},
+		RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{TopologyKey: key, LabelSelector: Selecting("web"), MatchLabelKeys: labelKeys}},
 	}}
 }
 
-func together(spec *v1.PodSpec, key, app string) {
+func together(spec *v1.PodSpec, key string) {
 	spec.Affinity = &v1.Affinity{PodAffinity: &v1.PodAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{TopologyKey: key, LabelSelector: Selecting(app)}},
+		RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{TopologyKey: key, LabelSelector: Selecting("web")}},
 	}}
 }
 

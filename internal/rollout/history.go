@@ -24,6 +24,10 @@ type history struct {
 	current     string
 	unversioned bool
 	previous    *cluster.Spec // the template behind pods whose revision is not known
+
+	// running is the live template and the revision made from it. They are not the present ones under a manifest.
+	running         *cluster.Spec
+	runningRevision string
 }
 
 func (p *Planner) historyOf(w *cluster.Workload) *history {
@@ -39,8 +43,10 @@ func (p *Planner) historyOf(w *cluster.Workload) *history {
 	}
 	h.current = h.currentRevision()
 	h.unversioned = h.current == "" && len(h.revisions) == 0 && w.Status.Observed
+	h.running, h.runningRevision = w.Template.Spec, h.current
 	if live := p.applied[w.Ref]; live != nil {
-		h.previous = live.Template.Spec
+		h.previous, h.running = live.Template.Spec, live.Template.Spec
+		h.runningRevision = (&history{Workload: live, revisions: h.revisions}).currentRevision()
 	} else if w.Status.Observed && !w.Status.Progressing {
 		h.previous = w.Template.Spec
 	}
@@ -124,7 +130,12 @@ func (h *history) blueprint(fresh bool) fit.Blueprint {
 	if b.Live == nil {
 		return b
 	}
-	if r := h.revision(h.revisionOf(b.Live)); r != nil && r.Containers != nil {
+	revision := h.revisionOf(b.Live)
+	// A planned pod has been through the same webhooks as the pods that it was learned from.
+	if revision != "" && revision == h.runningRevision || b.Live.Planned && h.unversioned {
+		b.MadeFrom = h.running
+	}
+	if r := h.revision(revision); r != nil && r.Containers != nil {
 		b.Declared = r.Containers
 	} else if h.previous != nil {
 		for i := range h.previous.Containers {

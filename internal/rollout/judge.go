@@ -44,8 +44,9 @@ func (s *situation) judge(budget int) judgement {
 		return j.because(Blocked, s.pod.Refused)
 	}
 	j = s.replay(j.setup, budget)
+	lacksNode := s.stallsForNode && (j.state == Blocked || j.state == NeedsNode || j.reason == PoolUnknown)
 	switch {
-	case s.stall != nil && !(s.stallsForNode && (j.state == Blocked || j.state == NeedsNode || j.reason == PoolUnknown)):
+	case s.stall != nil && !lacksNode:
 		return (&judgement{setup: j.setup}).because(Blocked, s.stall)
 	case !j.state.Finishes():
 		return j

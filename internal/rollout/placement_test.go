@@ -38,10 +38,10 @@ func TestAntiAffinityWithAsManyReplicasAsNodes(t *testing.T) {
 		"maxUnavailable 1": {func(_ *World, d *appsv1.Deployment) { rolling(d, "25%", "1") }, Degraded},
 		"by zone": {func(w *World, d *appsv1.Deployment) {
 			w.Node("d", "8", zone, "a")
-			apart(&d.Spec.Template.Spec, zone, "web")
+			apart(&d.Spec.Template.Spec, zone)
 		}, Blocked},
 		"within a revision": {func(_ *World, d *appsv1.Deployment) {
-			apart(&d.Spec.Template.Spec, v1.LabelHostname, "web", appsv1.DefaultDeploymentUniqueLabelKey)
+			apart(&d.Spec.Template.Spec, v1.LabelHostname, appsv1.DefaultDeploymentUniqueLabelKey)
 		}, OK},
 		"only preferred": {func(_ *World, d *appsv1.Deployment) {
 			a := d.Spec.Template.Spec.Affinity.PodAntiAffinity
@@ -50,7 +50,7 @@ func TestAntiAffinityWithAsManyReplicasAsNodes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, d, _ := threeZones("8", "8", "8")
-			apart(&d.Spec.Template.Spec, v1.LabelHostname, "web")
+			apart(&d.Spec.Template.Spec, v1.LabelHostname)
 			c.edit(w, d)
 			w.Run(d, "a", "b", "c")
 			reason := fit.PodAntiAffinity
@@ -68,20 +68,20 @@ func TestAnotherPodsAntiAffinityRepels(t *testing.T) {
 	w.Run(w.Deployment("web", 1, "1"), "a")
 	w.Namespace = "other"
 	guard := w.Pod("guard", "a", Container("app"))
-	apart(&guard.Spec, v1.LabelHostname, "web")
+	apart(&guard.Spec, v1.LabelHostname)
 	guard.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].NamespaceSelector = &metav1.LabelSelector{}
 	expect(t, w, Blocked, fit.PodAntiAffinity)
 }
 
 func TestSelfAffinity(t *testing.T) {
 	w, d, _ := threeZones("3", "8", "8")
-	together(&d.Spec.Template.Spec, zone, "web")
+	together(&d.Spec.Template.Spec, zone)
 	w.Run(d, times("a", 3)...)
 	equal(t, "fit", expect(t, w, Blocked, fit.PodAffinity).Fit, 0)
 
 	// With no pod yet, the first may pick the zone that is too small.
 	w, d, _ = threeZones("2", "8", "8")
-	together(&d.Spec.Template.Spec, zone, "web")
+	together(&d.Spec.Template.Spec, zone)
 	expect(t, w, AtRisk, fit.PodAffinity)
 }
 

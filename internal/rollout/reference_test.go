@@ -147,10 +147,10 @@ func (m *model) world() *World {
 	d := rolling(w.Deployment("web", int32(m.replicas), fmt.Sprint(m.oldCPU)), fmt.Sprint(m.surge), fmt.Sprint(m.unavailable))
 	spec := &d.Spec.Template.Spec
 	if m.apart != "" {
-		apart(spec, m.apart, "web")
+		apart(spec, m.apart)
 	}
 	if m.together != "" {
-		together(spec, m.together, "web")
+		together(spec, m.together)
 	}
 	for _, key := range m.spread {
 		spread(spec, key)
