@@ -71,6 +71,8 @@ func explain(err error) error {
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return fmt.Errorf("unknown field %s", path)
+	case errors.Is(err, strconv.ErrSyntax) && semantic.JSONValue != nil:
+		return fmt.Errorf("%s is %s, but must be %s", path, semantic.JSONValue, wanted(semantic.GoType))
 	case semantic.Err != nil:
 		return fmt.Errorf("%s: %w", path, semantic.Err)
 	default:

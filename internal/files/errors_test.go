@@ -42,6 +42,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"tab":                  {nodeYAML + "---\n" + changed(podYAML, "  nodeName", "\tnodeName"), "document 2 (line 18): broken YAML"},
 		"tab in a list":        {nodeYAML + "---\n" + changed(list, "    nodeName", "\tnodeName"), "document 2, item 2 (line 30): broken YAML"},
 		"wrong type":           {changed(podYAML, "nodeName: node-1", "nodeName: [a]"), "spec.nodeName is a list, but must be text"},
+		"fraction":             {deploymentYAML + "  replicas: 1.5\n", "spec.replicas is 1.5, but must be a whole number"},
 		"boolean word":         {changed(nodeYAML, "café", "yes"), "metadata.labels.note is a boolean, but must be text (put it in quotes)"},
 		"unrendered template":  {changed(podYAML, "web-1", "{{ .Name }}"), "a template that has not been rendered"},
 		"YAML cut short":       {list[:strings.Index(list, "    - name: app")], "containers is missing"},

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -148,6 +149,9 @@ func (s *splitter) brokenYAML(err error, cutter *listCutter, inList bool) error 
 	}
 	line, _ := strconv.Atoi(match[1])
 	s.at.line, _ = cutter.original(line)
+	if strings.HasSuffix(match[2], "cannot start any token") {
+		match[2] += ", such as a tab"
+	}
 	return fmt.Errorf("broken YAML: %s", match[2])
 }
 

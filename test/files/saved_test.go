@@ -63,6 +63,14 @@ func testSaved(t *testing.T, c *controlplane.Cluster, format string) {
 			same(got.Claims, want.Claims), same(got.Volumes, want.Volumes), same(got.CSINodes, want.CSINodes), same(got.NodeUsage, want.NodeUsage),
 			same(got.PodUsage, want.PodUsage), same(got.AutoscalerStatus, want.AutoscalerStatus))
 	})
+	for _, command := range []string{"check --fail-on missing_limits", "explain deploy/web -n shop", "explain hpa/sessions -n accounts", "explain node/tools-1"} {
+		run := func(source ...string) controlplane.Result {
+			return controlplane.Run(t, "", controlplane.Product(t), append(strings.Fields(command), source...)...)
+		}
+		if got, want := run("-f", path), run("--kubeconfig", c.Kubeconfig); got != want || want.Stdout == "" {
+			t.Errorf("%s\n got %+v\nwant %+v", command, got, want)
+		}
+	}
 }
 
 func testClusterInfo(t *testing.T, c *controlplane.Cluster, format string) {
