@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"encoding/json"
+	"errors"
+	"regexp"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +16,7 @@ const NodeCount v1.ResourceName = "nodes"
 // NodePool is a Karpenter NodePool.
 type NodePool struct {
 	Key
-	Unreadable bool // a field has the wrong type, so nothing else here is set
+	Unreadable bool // a field is malformed, so nothing else here is set
 
 	Labels       Labels
 	Taints       []v1.Taint // those that stay, NoSchedule and NoExecute only
@@ -33,7 +35,7 @@ type NodePool struct {
 type nodePoolDocument struct {
 	Spec struct {
 		Replicas *int64
-		Limits   v1.ResourceList
+		Limits   saneList
 		Template struct {
 			Metadata struct{ Labels map[string]string }
 			Spec     struct {
@@ -44,12 +46,28 @@ type nodePoolDocument struct {
 		}
 	}
 	Status struct {
-		Resources  v1.ResourceList
+		Resources  saneList
 		Conditions []struct {
 			Type   string
 			Status metav1.ConditionStatus
 		}
 	}
+}
+
+// absurdQuantity matches what would take minutes to parse, such as 1e-999999999.
+var absurdQuantity = regexp.MustCompile(`[\d.][eE][-+]?\d{3}|\d{100}`)
+
+// saneList decodes a resource list that no API type has vetted.
+type saneList Resources
+
+func (l *saneList) UnmarshalJSON(data []byte) error {
+	if absurdQuantity.Match(data) {
+		return errors.New("a quantity is too long")
+	}
+	var list v1.ResourceList
+	err := json.Unmarshal(data, &list)
+	*l = saneList(ResourcesOf(list))
+	return err
 }
 
 func convertNodePool(in *unstructured.Unstructured) *NodePool {
@@ -65,8 +83,8 @@ func convertNodePool(in *unstructured.Unstructured) *NodePool {
 		Taints:       hardTaints(template.Spec.Taints),
 		Requirements: template.Spec.Requirements,
 		ClassGroup:   template.Spec.NodeClassRef.Group,
-		Limits:       ResourcesOf(doc.Spec.Limits),
-		Used:         ResourcesOf(doc.Status.Resources),
+		Limits:       Resources(doc.Spec.Limits),
+		Used:         Resources(doc.Status.Resources),
 		Static:       doc.Spec.Replicas != nil,
 		Deleting:     in.GetDeletionTimestamp() != nil,
 	}

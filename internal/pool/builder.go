@@ -204,20 +204,24 @@ func (b *builder) nodesOf(m *machine, l *layout) []*cluster.Node {
 // survey is what the cluster's nodes show of its cloud.
 type survey struct {
 	zones, regions []string
+	zoneIDs        map[string]string        // by zone
 	types          map[string]*cluster.Node // a node of each instance type
 }
 
 func (s *Set) takeSurvey() *survey {
 	zones, regions := map[string]bool{}, map[string]bool{}
-	types := map[string]*cluster.Node{}
+	zoneIDs, types := map[string]string{}, map[string]*cluster.Node{}
 	for id, node := range s.x.Nodes {
 		f := &s.facts[id]
 		zones[f.zone], regions[f.region] = true, true
+		if f.zoneID != "" {
+			zoneIDs[f.zone] = f.zoneID
+		}
 		if f.instanceType != "" && node.TakesPods() && types[f.instanceType] == nil {
 			types[f.instanceType] = node
 		}
 	}
 	delete(zones, "")
 	delete(regions, "")
-	return &survey{slices.Sorted(maps.Keys(zones)), slices.Sorted(maps.Keys(regions)), types}
+	return &survey{slices.Sorted(maps.Keys(zones)), slices.Sorted(maps.Keys(regions)), zoneIDs, types}
 }

@@ -57,7 +57,7 @@ func (b *builder) layOut(asked constraints, topologyKeys []string) *layout {
 			}
 			continue
 		}
-		if key == v1.LabelHostname {
+		if key == v1.LabelHostname || key == zoneIDLabel {
 			continue
 		}
 		values, sure := b.valuesFor(key, c, asked[key])
@@ -71,7 +71,35 @@ func (b *builder) layOut(asked constraints, topologyKeys []string) *layout {
 		l.spread(key, values)
 		l.sure = l.sure && (sure || len(values) == 0)
 	}
+	if l.nameZones(b.set.survey().zoneIDs, !b.required[zoneIDLabel].allowsAbsence()); len(l.places) == 0 {
+		return nil
+	}
 	return l
+}
+
+// nameZones gives each place its zone's ID, and drops those whose ID is not wanted. If that leaves none,
+// a wanted ID that no node has stands for a zone whose name is not known.
+func (l *layout) nameZones(zoneIDs map[string]string, listedByNodePool bool) {
+	wanted, elsewhere := l.wanted[zoneIDLabel], maps.Clone(l.places[0])
+	l.places = slices.DeleteFunc(l.places, func(place map[string]string) bool {
+		id, known := zoneIDs[place[v1.LabelTopologyZone]]
+		if !known {
+			return !wanted.allowsAbsence()
+		}
+		place[zoneIDLabel] = id
+		return !wanted.allows(id)
+	})
+	if len(l.places) > 0 {
+		return
+	}
+	taken := slices.Collect(maps.Values(zoneIDs))
+	if free := slices.DeleteFunc(wanted.examples(), func(id string) bool { return slices.Contains(taken, id) }); len(free) > 0 && !wanted.allowsAbsence() {
+		if l.wanted[v1.LabelTopologyZone] == nil {
+			delete(elsewhere, v1.LabelTopologyZone)
+		}
+		elsewhere[zoneIDLabel] = free[0]
+		l.places, l.sure = append(l.places, elsewhere), l.sure && listedByNodePool && l.wanted[v1.LabelTopologyZone] == nil
+	}
 }
 
 // refuses is the quick answer for the many pods that are meant for somewhere else.

@@ -17,7 +17,10 @@ const (
 	Unseen       = "(unseen)" // only in offers: groups that have no node to look at
 )
 
-const nodePoolLabel = "karpenter.sh/nodepool"
+const (
+	nodePoolLabel = "karpenter.sh/nodepool"
+	zoneIDLabel   = "topology.k8s.aws/zone-id" // another name for each zone
+)
 
 // poolLabels name a node's pool. The first that is set counts.
 var poolLabels = []string{
@@ -35,7 +38,7 @@ type nodeFacts struct {
 	cloudPool string // by the well-known labels alone
 	nodePool  string // Karpenter's
 
-	zone, region, instanceType, arch, os, hostname string
+	zone, zoneID, region, instanceType, arch, os, hostname string
 }
 
 func factsOf(node *cluster.Node, ownLabel string) nodeFacts {
@@ -45,6 +48,8 @@ func factsOf(node *cluster.Node, ownLabel string) nodeFacts {
 		switch key {
 		case v1.LabelTopologyZone:
 			f.zone = value
+		case zoneIDLabel:
+			f.zoneID = value
 		case v1.LabelTopologyRegion:
 			f.region = value
 		case v1.LabelInstanceTypeStable:

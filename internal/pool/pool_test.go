@@ -93,6 +93,11 @@ func TestSamplesKeepWhatANewNodeWouldHave(t *testing.T) {
 	}
 }
 
+func TestANodeNamedLikeItsZoneAndPoolKeepsBoth(t *testing.T) {
+	labels := eks + "=a," + zone + "=a"
+	expect(t, "labels", fmt.Sprint(new(world).node("a", labels).group().Of(0).Samples()[0].Labels.Map()), fmt.Sprint(pairs(labels)))
+}
+
 func TestUnlabelledNodesKeepTheirOwnLabels(t *testing.T) {
 	samples := new(world).node("a", "team=x").node("b", "team=y").node("c", "team=y").group().Of(0).Samples()
 	if len(samples) != 2 || samples[0].Labels.Get("team") != "y" || samples[1].Labels.Get("team") != "x" {

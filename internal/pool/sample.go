@@ -100,7 +100,7 @@ func (s *Set) commonLabels(nodeIDs []int) map[string]string {
 	common := first.Labels.Map()
 	maps.DeleteFunc(common, func(key, value string) bool {
 		namesMachine := value != "" && (value == first.Name || value == hostname || value == path.Base(first.ProviderID))
-		return key == v1.LabelHostname || namesMachine && !slices.Contains(s.labels, key)
+		return key == v1.LabelHostname || namesMachine && !slices.Contains(s.labels, key) && canonical(key) != v1.LabelTopologyZone
 	})
 	for _, id := range nodeIDs[1:] {
 		labels, shared := s.x.Nodes[id].Labels, 0
