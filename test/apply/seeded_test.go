@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
@@ -25,8 +26,10 @@ var (
 type release struct {
 	workloads []*scenario.Workload
 	manifests string
-	exitCode  int
-	verdicts  []verdict
+	// pods are the UIDs of the first workload's pods beforehand.
+	pods     []types.UID
+	exitCode int
+	verdicts []verdict
 }
 
 type verdict struct {
@@ -67,6 +70,7 @@ func TestSeeded(t *testing.T) {
 func predict(t *testing.T, w *scenario.World, c *scenario.Case) release {
 	replicas := c.Workload.Replicas
 	r := release{workloads: c.DrawRelease()}
+	r.pods = podUIDs(w, r.workloads[0])
 	for _, workload := range r.workloads {
 		manifest := w.Manifest(workload, workload != c.Workload || workload.Replicas != replicas || c.Seed%2 == 0)
 		if c.Seed%3 != 0 {
@@ -92,6 +96,13 @@ func predict(t *testing.T, w *scenario.World, c *scenario.Case) release {
 	return r
 }
 
+func podUIDs(w *scenario.World, workload *scenario.Workload) (uids []types.UID) {
+	for _, pod := range w.Pods(workload) {
+		uids = append(uids, pod.UID)
+	}
+	return uids
+}
+
 func (v verdict) promisesToFinish() bool {
 	return v.State == rollout.OK || v.State == rollout.Degraded || v.State == rollout.Preempts
 }
@@ -104,8 +115,13 @@ func (r results) compare(w *scenario.World, release release) (problems []string)
 	all := true
 	for i, workload := range release.workloads {
 		v, finished := release.verdicts[i], w.Finished(workload)
+		row := string(v.State)
+		if v.Unchanged && v.promisesToFinish() && len(release.workloads) == 1 {
+			// With no rollout to finish, the promise is that no pod is touched.
+			row, finished = "unchanged", slices.Equal(release.pods, podUIDs(w, workload))
+		}
 		all = all && finished
-		r.verdicts.Add(string(v.State), finished)
+		r.verdicts.Add(row, finished)
 		if v.contradictedBy(finished) {
 			problems = append(problems, fmt.Sprintf("predicted %+v; really finished is %v", v, finished))
 		}

@@ -105,7 +105,7 @@ containerStatuses: [{name: app, image: app, state: {running: {}}, allocatedResou
 
 func TestTotalsMatchTheScheduler(t *testing.T) {
 	c := controlplane.Start(t, controlplane.Options{NoControllers: true})
-	c.Apply(t, "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: sandbox, overhead: {podFixed: {cpu: 250m}}}")
+	c.Apply(t, sandbox)
 	var supported []account
 	for _, a := range accounts {
 		if a.since == "" || c.AtLeast(t, a.since) {

@@ -53,7 +53,8 @@ type Case struct {
 	// SlowExit keeps terminating pods until the rollout has gone as far as it can with them there.
 	SlowExit bool
 
-	rand *rand.Rand
+	rand    *rand.Rand
+	tangled bool
 	// scarce is the resource that the nodes run short of.
 	scarce corev1.ResourceName
 }

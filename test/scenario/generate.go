@@ -7,35 +7,38 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A rule adds one thing that can decide a rollout, to the given percentage of cases.
+// A rule adds one thing that can decide a rollout, to a percentage of plain cases and another of tangled ones.
+// A tangled case has some room and several rules on placement, so that the order of events can matter.
 type rule struct {
-	percent int
-	add     func(*Case)
+	plain, tangled int
+	add            func(*Case)
 }
+
+const tangledPercent = 30
 
 // The order matters only in that a rule may build on those before it.
 var rules = []rule{
-	{35, podShape},
-	{14, injectedSidecar},
-	{9, runtimeClass},
-	{12, priority},
-	{9, hostPort},
-	{14, selfAntiAffinity},
-	{7, avoidsNeighbours},
-	{7, repelledByNeighbours},
-	{6, needsNeighbours},
-	{3, selfAffinity},
-	{16, spread},
-	{12, volumes},
-	{5, nodeWithoutZone},
-	{10, nodeAffinity},
-	{12, taints},
-	{12, cordons},
-	{10, unreadyPods},
-	{4, deletionCosts},
-	{100, fillNodes},
-	{14, limitRange},
-	{16, quota},
+	{35, 10, podShape},
+	{14, 5, injectedSidecar},
+	{9, 0, runtimeClass},
+	{12, 20, priority},
+	{9, 5, hostPort},
+	{14, 20, selfAntiAffinity},
+	{7, 8, avoidsNeighbours},
+	{7, 8, repelledByNeighbours},
+	{6, 3, needsNeighbours},
+	{3, 10, selfAffinity},
+	{12, 60, spread},
+	{12, 15, volumes},
+	{5, 5, nodeWithoutZone},
+	{10, 10, nodeAffinity},
+	{12, 10, taints},
+	{12, 15, cordons},
+	{10, 15, unreadyPods},
+	{4, 10, deletionCosts},
+	{100, 100, fillNodes},
+	{14, 3, limitRange},
+	{16, 10, quota},
 }
 
 // Generate draws a case that is at rest. The seed fixes everything but the
@@ -44,12 +47,16 @@ func Generate(seed uint64) *Case {
 	c := New(fmt.Sprint("case-", seed))
 	c.Seed, c.rand = seed, rand.New(rand.NewPCG(seed, 0))
 	zones := oneOf(c, 2, 3, 3)
-	for i := range oneOf(c, 1, 2, 3, 3, 3, 4, 4, 5) {
+	nodes := oneOf(c, 1, 2, 3, 3, 3, 4, 4, 5)
+	if c.tangled = c.chance(tangledPercent); c.tangled {
+		nodes = oneOf(c, 3, 4, 5, 6)
+	}
+	for i := range nodes {
 		c.Nodes = append(c.Nodes, c.NewNode(fmt.Sprint("n", i), i%zones))
 	}
 	c.drawWorkload()
 	for _, r := range rules {
-		if c.chance(r.percent) {
+		if c.tangled && c.chance(r.tangled) || !c.tangled && c.chance(r.plain) {
 			r.add(c)
 		}
 	}

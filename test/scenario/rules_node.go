@@ -32,6 +32,9 @@ func fillNodes(c *Case) {
 	const nearly = 0.999 // One millicore short, or thereabouts.
 	sizes := oneOf(c, []float64{0, 0, 0.5, nearly}, []float64{0, 0, 0, 0.5, nearly, 1}, []float64{0, 0.5, 1, 1.5, 2}, []float64{1, 1, 2, 2.5, 3})
 	evictable, leaving := c.chance(20), c.chance(10)
+	if c.tangled {
+		sizes, evictable = []float64{0, 0, 0.5, 1, 1, 2}, c.chance(30)
+	}
 	c.SlowExit = leaving && c.chance(50)
 	rooms := make([]Room, len(c.Nodes))
 	for i := range rooms {
