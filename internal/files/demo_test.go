@@ -46,7 +46,7 @@ func TestDemoRollouts(t *testing.T) {
 	want := map[string]string{
 		"wiki": "blocked insufficient_cpu tools", "web": "blocked insufficient_cpu workers", "search": "blocked insufficient_cpu workers",
 		"preview": "blocked quota", "reports": "needs_node insufficient_cpu batch",
-		"cart": "degraded insufficient_cpu", "catalog": "degraded insufficient_cpu",
+		"cart": "at_risk insufficient_cpu workers", "catalog": "at_risk insufficient_cpu workers",
 		"coredns": "ok", "prometheus": "ok", "log-agent": "ok", "wiki-db": "ok", "invoices": "ok", "transcoder": "ok", "sessions": "ok",
 	}
 	if !maps.Equal(got, want) {

@@ -37,6 +37,9 @@ type Board struct {
 	oldAt    map[*cluster.Pod]int
 	oldsLeft int64
 
+	contenders []contender
+	takings    []taking
+
 	quota   []QuotaLine
 	running int64 // new pods that had a node at the start
 	prepaid int64 // those that had none; quota has already admitted them
@@ -208,6 +211,11 @@ func (b *Board) applyRemoval(index int, sign int64) {
 	s.diskHolders -= int(sign) * old.disks
 	if old.holdsRoom {
 		b.release(old.spot, spec.Requests, sign)
+	}
+	if old.removed {
+		b.offer(index, old.spot)
+	} else {
+		b.withdraw(index, old.spot)
 	}
 	for _, i := range old.rules {
 		b.rules[i].add(b.slotsOf(old.spot)[i], int32(-sign))

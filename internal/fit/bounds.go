@@ -7,11 +7,8 @@ import "slices"
 // Independent reports whether each node takes its pods whatever happens on the others, so that the
 // scheduler's choices cannot change how many fit.
 func (b *Board) Independent() bool {
-	return b.uniform() && !slices.ContainsFunc(b.rules, func(r *rule) bool { return r.kind != exclusion || !r.topology.perNode })
-}
-
-func (b *Board) uniform() bool {
-	return b.oneNodeDisk == "" && len(b.Variants) == 1
+	return b.oneNodeDisk == "" && len(b.Variants) == 1 && len(b.contenders) == 0 &&
+		!slices.ContainsFunc(b.rules, func(r *rule) bool { return r.kind != exclusion || !r.topology.perNode })
 }
 
 func (b *Board) roomFor(id int) int64 {

@@ -60,6 +60,9 @@ func (b *Board) Key(rank []int) uint64 {
 			}
 		}
 	}
+	for i := range b.contenders {
+		key = mix(key, int64(b.contenders[i].left))
+	}
 	for _, placed := range b.placedOf {
 		key = mix(key, placed)
 	}
@@ -89,6 +92,9 @@ func (b *Board) signature(id int, rank []int) uint64 {
 	// Room that is yet to be freed adds to what is free, unless there is enough already.
 	if s.oldsLeft > 0 && s.open && s.room < left {
 		h = mix(h, s.limit)
+		for i := range b.contenders {
+			h = mix(h, int64(min(slices.Index(b.contenders[i].spots, id), 0)))
+		}
 		for _, free := range b.freeOn(id) {
 			h = mix(h, free)
 		}

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"math"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -25,6 +26,7 @@ type Cluster struct {
 
 	leaving        map[string][]*cluster.Pod // by namespace
 	nominated      []resident
+	queues         func() []queue
 	lowestPriority int32
 	holders        map[holding][]resident
 	repellers      repellerIndex
@@ -80,6 +82,7 @@ func NewCluster(x *cluster.Index, now time.Time) *Cluster {
 			c.nominated = append(c.nominated, resident{pod, id})
 		}
 	}
+	c.queues = sync.OnceValue(c.findQueues)
 	c.groupByTaints()
 	c.byNode = c.newTopology("", func(n *cluster.Node) (string, bool) { return n.Name, true })
 	c.whole = c.newTopology(everywhere, func(*cluster.Node) (string, bool) { return "", true })

@@ -29,13 +29,8 @@ func (b *Board) seatWaitingOld() {
 func (b *Board) takesOld(id, old int) bool {
 	s, spec := &b.spots[id], b.Old[old].Spec
 	untried := s.added != nil || b.c.Nodes[s.node].Cordoned || b.Settled && b.c.emptying.Has(s.node)
-	if !untried || !b.Fits(id, 0) {
+	if !untried || !b.Fits(id, 0) || !b.hasRoom(id, spec) {
 		return false
-	}
-	for i, amount := range b.need {
-		if b.freeOn(id)[i] < spec.Requests.Get(amount.Name) {
-			return false
-		}
 	}
 	reach := b.c.reachOf(spec)
 	if s.added != nil {

@@ -250,3 +250,24 @@ func TestAnUnreadQuotaLeavesOnlyWhatCannotFitKnown(t *testing.T) {
 	check(t, find(t, all, "small"), Unknown, fit.SourceUnread)
 	check(t, find(t, all, "large"), Blocked, fit.InsufficientCPU)
 }
+
+func TestAWaitingPodMayTakeTheRoomThatIsFreed(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit  func(*v1.PodSpec)
+		state State
+	}{
+		"it fits there":     {func(*v1.PodSpec) {}, AtRisk},
+		"it is too large":   {func(s *v1.PodSpec) { s.Containers[0] = Container("app", "cpu", "5") }, Degraded},
+		"it needs a device": {func(s *v1.PodSpec) { s.Containers[0] = Container("app", "cpu", "1", "example.com/gpu", "1") }, Degraded},
+		"it selects others": {func(s *v1.PodSpec) { s.NodeSelector = map[string]string{"role": "none"} }, Degraded},
+		"it is less urgent": {func(s *v1.PodSpec) { s.Priority = new(int32(-1)) }, Degraded},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := &World{}
+			w.Node("a", "4")
+			w.Run(w.Deployment("web", 4, "1"), times("a", 4)...)
+			c.edit(&w.Pod("waiting", "", Container("app", "cpu", "1")).Spec)
+			expect(t, w, c.state, fit.InsufficientCPU)
+		})
+	}
+}

@@ -15,6 +15,7 @@ type judgement struct {
 	detail   string
 	obstacle *fit.Obstacle
 	updated  int64
+	rival    *cluster.Pod
 
 	setup     fit.Setup // of the replay that decided
 	newNodes  []NewNodes
@@ -28,6 +29,7 @@ func (j *judgement) because(state State, cause *fit.Cause) judgement {
 
 func (j *judgement) at(state State, o *outcome) judgement {
 	j.state, j.reason, j.obstacle, j.updated = state, o.stuck.Reason, o.stuck, o.board.Placed()
+	j.rival = o.rival
 	return *j
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 )
 
@@ -24,6 +25,7 @@ type loop interface {
 // outcome is what the replays of one setup came to. It may both finish and hang.
 type outcome struct {
 	finishes, hangs bool
+	assured         bool // it finishes in the room that is free at the start
 	unsettled       bool // the search for the other ending ran out of budget
 
 	waited *fit.Obstacle // why it cannot have all its surge at the start
@@ -31,6 +33,7 @@ type outcome struct {
 	// Where it hangs.
 	board   *fit.Board
 	stuck   *fit.Obstacle
+	rival   *cluster.Pod // a waiting pod, if it hangs only when such pods take the room that it frees
 	variant int
 	lacking int64 // it needs at least so many more places
 }
@@ -42,12 +45,29 @@ func (o *outcome) hang(obstacle *fit.Obstacle) { o.hangs, o.stuck = true, obstac
 // play finds out whether a rollout can finish and whether it can hang. If it says neither, it is too large.
 func (s *situation) play(setup fit.Setup, budget int) outcome {
 	b := s.p.c.NewBoard(setup)
+	o := s.playOn(b, budget)
+	if !o.certain() || o.assured {
+		return o
+	}
+	// It counts on the old pods' places, and there is a race for those if other pods are waiting.
+	b.Undo(0)
+	if rival := b.Contest(); rival != nil {
+		if contested := s.playOn(b, budget); contested.hangs {
+			contested.finishes, contested.rival = true, rival
+			return contested
+		}
+	}
+	return o
+}
+
+func (s *situation) playOn(b *fit.Board, budget int) outcome {
 	if s.targets != nil {
 		return s.playDaemonSet(b)
 	}
 	o := outcome{board: b, lacking: 1}
 	need := s.replicas - b.Placed()
-	sure, doomed, steps := b.Assured(need), false, s.surge
+	o.assured = b.Assured(need)
+	sure, doomed, steps := o.assured, false, s.surge
 	if !sure {
 		slack, final := b.Outlook()
 		doomed, o.lacking, steps = final < need, max(need-final, 1), min(need, final)

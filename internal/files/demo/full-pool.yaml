@@ -128,7 +128,7 @@ items:
   - {name: app, usage: {cpu: 19m, memory: 88Mi}}
   - {name: istio-proxy, usage: {cpu: 5m, memory: 54Mi}}
 
-# Rolls by removing an old pod first. Its HPA is at the maximum and wants more.
+# Rolls by removing an old pod first, unless the Pending pod of "search" gets that place. Its HPA is at the maximum and wants more.
 - apiVersion: apps/v1
   kind: Deployment
   metadata: {name: cart, namespace: shop}
