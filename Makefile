@@ -85,7 +85,7 @@ release: ## Write an archive for each of PLATFORMS, the packaged chart and their
 		mkdir -p dist/$$name/alerts dist/$$name/dashboards; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w $(LDFLAGS)' \
 			-o dist/$$name/kube-headroom$$(GOOS=$$os go env GOEXE) ./cmd/exporter; \
-		cp -R LICENSE *.md docs dist/$$name; \
+		cp -R LICENSE $(wildcard *.md) docs dist/$$name; \
 		cp -R alerts/*.yaml alerts/examples dist/$$name/alerts; \
 		cp dashboards/*.json dist/$$name/dashboards; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
