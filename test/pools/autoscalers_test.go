@@ -4,6 +4,7 @@
 package pools
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -49,6 +50,7 @@ func manage(c *scenario.Case, by scaler, room int) *managed {
 	m := &managed{Case: c, scaler: by, room: room}
 	for _, node := range c.Nodes {
 		node.Labels[poolLabels[by]] = c.Name
+		node.Labels[zoneLabel] = cmp.Or(node.Labels[zoneLabel], c.Zone(0)) // in a cloud every node has one
 		if by == groups {
 			node.Spec.ProviderID = fmt.Sprintf("gce://project/%s/%s-%s", node.Labels[zoneLabel], m.instanceGroup(node.Labels[zoneLabel]), node.Name[len(c.Name)+1:])
 		}

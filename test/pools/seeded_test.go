@@ -1,8 +1,10 @@
 package pools
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/kube-headroom/kube-headroom/test/scenario"
@@ -23,7 +25,7 @@ func TestSeeded(t *testing.T) {
 		t.Run(fmt.Sprint("from ", first), func(t *testing.T) {
 			var cases []*managed
 			for seed := first; seed < min(first+batch, end); seed++ {
-				cases = append(cases, manage(scenario.Generate(seed), []scaler{groups, karpenter, declared}[seed%3], []int{1, 2, 1, 0}[seed/3%4]))
+				cases = append(cases, manage(likelyToHang(seed), []scaler{groups, karpenter, declared}[seed%3], []int{1, 2, 1, 0}[seed/3%4]))
 			}
 			playSeeded(start(t, cases), cases, tally)
 		})
@@ -34,10 +36,21 @@ func TestSeeded(t *testing.T) {
 	}
 }
 
+// likelyToHang mostly returns a Deployment that cannot roll without surging, as few others ever need a node.
+func likelyToHang(seed uint64) *scenario.Case {
+	c := scenario.Generate(seed)
+	if w := c.Workload; w.Kind == scenario.Deployment && seed%5 != 0 {
+		w.Recreate, w.Surge, w.Unavailable = false, cmp.Or(strings.TrimPrefix(w.Surge, "0"), "1"), "0"
+		c.Traits = append(c.Traits, fmt.Sprint("changed to ", w))
+	}
+	return c
+}
+
 func playSeeded(s *stage, cases []*managed, tally *scenario.Tally) {
 	exporter := s.Serve(s.t, s.flags...)
 	metrics := exporter.Scrape(s.t)
 	exporter.Kill()
+	dump := s.Dump()
 	states, promised := map[*scenario.Case]string{}, map[*managed][]promise{}
 	for _, m := range cases {
 		if states[m.Case], _ = s.verdictOf(metrics, m); states[m.Case] == "needs_node" {
@@ -64,7 +77,7 @@ func playSeeded(s *stage, cases []*managed, tally *scenario.Tally) {
 		if state == "needs_node" || state == "blocked" {
 			tally.Add(state+", "+string(m.scaler), outcome.Finished)
 			if outcome.Finished != (state == "needs_node") {
-				s.t.Errorf("%s under %s with room %d, promised %+v; really %v\n  %v", state, m.scaler, m.room, promised[m], outcome, m)
+				s.Disagree(m.Case, dump, "-pool", "%s under %s with room %d, promised %v; really %v", state, m.scaler, m.room, promised[m], outcome)
 			}
 		}
 	}
