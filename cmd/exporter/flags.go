@@ -51,7 +51,11 @@ func (f *flags) parse(args []string, stdout io.Writer) (string, error) {
 		Version(version.Print(programName)).UsageWriter(stdout).Terminate(func(int) { answered = true })
 	app.HelpFlag.Short('h')
 	f.declareShared(app)
-	f.declareServe(app.Command("serve", "Serve metrics and the findings page.").Default())
+	serve := app.Command("serve", "Serve metrics and the findings page. This is the default.")
+	if !slices.Contains(args, "--completion-bash") { // a default command would swallow the half-typed name of another
+		serve.Default()
+	}
+	f.declareServe(serve)
 	f.declareCheck(app.Command("check", "List findings, worst first. Exits 0 if clean, 1 on failing findings, 2 if it could not tell."))
 	f.declareExplain(app.Command("explain", "Show the arithmetic behind one workload, HPA or node, and the fixes."))
 	app.Command("completion", "Print a shell completion script.").Arg("shell", "bash or zsh.").Required().EnumVar(&f.shell, "bash", "zsh")

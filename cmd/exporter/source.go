@@ -59,6 +59,7 @@ func (p *program) readSaved() (*cluster.Snapshot, error) {
 // readOnce reads the cluster for check and explain, with the pods' usage on one node if that is named.
 func (p *program) readOnce(ctx context.Context, usageOnNode string) (*cluster.Snapshot, error) {
 	progress := progressOn(p.stderr)
+	progress("Reading the cluster")
 	defer progress("")
 	if !p.live() {
 		return p.readSaved()
@@ -67,7 +68,6 @@ func (p *program) readOnce(ctx context.Context, usageOnNode string) (*cluster.Sn
 	if err != nil {
 		return nil, err
 	}
-	progress("Reading the cluster")
 	return watch.Once(ctx, config, watch.Options{
 		Logger: p.logger(), UsageOnNode: usageOnNode,
 		Progress: func(objects int) { progress(fmt.Sprintf("Reading the cluster: %d objects", objects)) },

@@ -27,7 +27,7 @@ func (t Terminal) Check(w io.Writer, c *report.Check) error {
 	}
 	p.outcome(c)
 	if len(listed) > 0 {
-		p.paragraph(0, cell{}, "For the arithmetic and every fix, run explain with the same flags, as in: explain "+Arguments(listed[0].Object))
+		p.line(0, cell{Text: "For the arithmetic and every fix: explain " + Arguments(listed[0].Object), Tone: faint})
 	}
 	p.gaps(c.Gaps)
 	return p.out.Flush()

@@ -44,8 +44,8 @@ type Page struct {
 	template string
 
 	// For the server to fill in.
-	Current time.Time        // when the answers were last known to be current
-	Down    []cluster.Source // those that are not readable now
+	AsOf time.Time        // the moment that the answers describe
+	Down []cluster.Source // those that are not readable now
 }
 
 // Notice is a page with one paragraph.

@@ -84,8 +84,10 @@ var consequences = map[rollout.State]string{
 
 func rolloutAdvice(v *rollout.Verdict, before, after string) hpa.Advice {
 	e := v.Explain()
-	advice := hpa.Advice{Cause: Sentences(before, e.Cause, consequences[v.State], Autoscaling(e), after)}
-	if len(e.Fixes) > 0 && v.State != rollout.NeedsNode { // an autoscaler at work needs no fix
+	advice := hpa.Advice{Cause: Sentences(before, e.Cause, consequences[v.State], after)}
+	if v.State == rollout.NeedsNode {
+		advice.Fix = Sentences("None is needed", Autoscaling(e))
+	} else if len(e.Fixes) > 0 {
 		advice.Fix = Summarise(e.Fixes[0])
 	}
 	return advice

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/render"
 )
@@ -56,8 +57,8 @@ func (s *Server) renderPage(html *bytes.Buffer, r *http.Request, view view) (sta
 	page := render.Notice(http.StatusServiceUnavailable, "No answers yet", "There is no full picture of the cluster yet. If this lasts, the log says why.")
 	if st.answers != nil {
 		page = view(st.answers.site(), r.URL.Query())
+		page.AsOf = slices.MinFunc([]time.Time{st.current, st.answers.judgedAt}, time.Time.Compare)
 	}
-	page.Current = st.current
 	for source, up := range s.Source.Up() {
 		if !up {
 			page.Down = append(page.Down, source)

@@ -36,6 +36,7 @@ func keepFor(cost time.Duration) time.Duration {
 type answers struct {
 	version   uint64
 	evaluated time.Time
+	judgedAt  time.Time // earlier for a saved cluster
 	cost      time.Duration
 
 	metrics func() (*exposition, error)
@@ -98,7 +99,7 @@ func (s *Server) evaluate(snapshot *cluster.Snapshot, version uint64, started ti
 	}()
 	r := s.Evaluate(snapshot)
 	return &answers{
-		version: version, evaluated: started, cost: time.Since(started),
+		version: version, evaluated: started, judgedAt: r.Time, cost: time.Since(started),
 		metrics: sync.OnceValues(func() (*exposition, error) { return expose(r) }),
 		site:    sync.OnceValue(func() *render.Site { return render.NewSite(r) }),
 	}, nil

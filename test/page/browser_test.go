@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -158,9 +159,13 @@ func (b *browser) emulate(t *testing.T, s screen) {
 	b.call(t, "Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": s.scheme}}})
 }
 
-// screenshot is a PNG of the whole page.
-func (b *browser) screenshot(t *testing.T) []byte {
+// screenshot saves a PNG of the page down to a height, given as an expression, if -screenshots names a folder.
+func (b *browser) screenshot(t *testing.T, name, height string) {
 	t.Helper()
-	size := evaluate[params](t, b, "({x: 0, y: 0, scale: 1, width: innerWidth, height: document.documentElement.scrollHeight})")
-	return decode[struct{ Data []byte }](t, b.call(t, "Page.captureScreenshot", params{"captureBeyondViewport": true, "clip": size})).Data
+	if *screenshots == "" {
+		return
+	}
+	size := evaluate[params](t, b, "({x: 0, y: 0, scale: 1, width: innerWidth, height: "+height+"})")
+	picture := decode[struct{ Data []byte }](t, b.call(t, "Page.captureScreenshot", params{"captureBeyondViewport": true, "clip": size}))
+	cp.Must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture.Data, 0o644))
 }

@@ -5,8 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +31,8 @@ func TestPage(t *testing.T) {
 	demo.WaitReady(t)
 	t.Run("is readable on every screen", func(t *testing.T) { testScreens(t, b, demo) })
 	b.emulate(t, screens[0])
+	b.open(t, demo.URL)
+	b.screenshot(t, "first-screen", "document.querySelectorAll('.finding')[5].getBoundingClientRect().bottom")
 	t.Run("searches and filters", func(t *testing.T) { testSearch(t, b, demo) })
 	t.Run("draws what the metrics say", func(t *testing.T) { testBars(t, b, demo) })
 	t.Run("pages through nodes and keeps odd names as text", func(t *testing.T) { testOddCluster(t, b) })
@@ -77,9 +77,7 @@ func testScreens(t *testing.T, b *browser, demo *cp.Exporter) {
 				t.Errorf("%s has faint text on the %s screen: %q", name, s.name, faint)
 			}
 			backgrounds[s.scheme] = evaluate[string](t, b, "getComputedStyle(document.body).backgroundColor")
-			if *screenshots != "" {
-				cp.Must(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+s.name+".png"), b.screenshot(t), 0o644))
-			}
+			b.screenshot(t, name+"-"+s.name, "document.documentElement.scrollHeight")
 		}
 	}
 	if backgrounds["light"] == backgrounds["dark"] {
