@@ -94,8 +94,12 @@ func (p *printer) fine(verdicts []*rollout.Verdict) {
 	}
 }
 
+func scope(c *report.Check) string {
+	return report.Count(len(c.Rollouts), "workload") + " and " + report.Count(len(c.HPAs), "HPA")
+}
+
 func (p *printer) outcome(c *report.Check) {
-	checked := fmt.Sprintf(" Checked %s and %s.", report.Count(len(c.Rollouts), "workload"), report.Count(len(c.HPAs), "HPA"))
+	checked := " Checked " + scope(c) + "."
 	switch c.Result {
 	case report.Failed:
 		p.paragraph(0, cell{Text: report.Count(c.Failing, "failing finding") + ".", Tone: bad}, checked)

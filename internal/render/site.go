@@ -40,6 +40,7 @@ type findingsView struct {
 	Gaps      []findingView
 	MoreGaps  int
 	Result    report.Result
+	Checked   string
 	Pools     []poolView
 	AllNodes  int
 }
@@ -60,7 +61,7 @@ type findingView struct {
 
 // Findings is the front page.
 func (s *Site) Findings(query url.Values) Page {
-	c, view := s.check, findingsView{Result: s.check.Result, AllNodes: len(s.check.Nodes)}
+	c, view := s.check, findingsView{Result: s.check.Result, Checked: scope(s.check), AllNodes: len(s.check.Nodes)}
 	severities, states, namespaces := map[report.Severity]int{}, map[report.State]bool{}, map[string]bool{}
 	var matching []*report.Finding
 	match := matcher(query)
