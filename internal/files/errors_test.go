@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,6 +13,11 @@ import (
 )
 
 func changed(text, from, to string) string { return strings.Replace(text, from, to, 1) }
+
+func cutAt(text, mark string) string {
+	before, _, _ := strings.Cut(text, mark)
+	return before
+}
 
 func expectError(t *testing.T, err error, want string) {
 	t.Helper()
@@ -45,11 +52,13 @@ func TestBadInputIsNamed(t *testing.T) {
 		"fraction":             {deploymentYAML + "  replicas: 1.5\n", "spec.replicas is 1.5, but must be a whole number"},
 		"boolean word":         {changed(nodeYAML, "café", "yes"), "metadata.labels.note is a boolean, but must be text (put it in quotes)"},
 		"unrendered template":  {changed(podYAML, "web-1", "{{ .Name }}"), "a template that has not been rendered"},
-		"YAML cut short":       {list[:strings.Index(list, "    - name: app")], "containers is missing"},
-		"cut between items":    {list[:strings.Index(list, "- apiVersion: v1\n  kind: Pod")], "as when a file is cut short"},
+		"YAML cut short":       {cutAt(list, "    - name: app"), "containers is missing"},
+		"cut between items":    {cutAt(list, "- apiVersion: v1\n  kind: Pod"), "as when a file is cut short"},
 		"JSON cut short":       {toJSON(t, list)[:200], "document 1, item 2: broken JSON at byte 200: unexpected EOF"},
 		"kubectl's table":      {"NAME   READY\nweb-1  1/1\n", "this is not a Kubernetes object"},
 		"empty":                {"# nothing\n", "standard input: there is no Kubernetes object in it"},
+		"repeated key":         {changed(podYAML, "  nodeName:", "  nodeName: a\n  nodeName:"), `(line 8): the key "nodeName" is repeated`},
+		"dump with logs":       {toJSON(t, list) + "\n==== START logs for container a of pod b/c ====\n", "save it with --output-directory"},
 		"binary":               {"\x1f\x8b\x08\x00", "broken YAML"},
 		"terminal escapes":     {changed(badPod, "web-1", `"a\e[2J\nb\u202e"`), `Pod shop/a\x1b[2J\nb\u202e:`},
 		"metric of no type":    {"{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, spec: {scaleTargetRef: {kind: A, name: a}, metrics: [{type: Pods}]}}", `spec.metrics[0] has the type "Pods", but no field`},
@@ -66,6 +75,21 @@ func TestMisspeltFieldIsAnErrorOnlyInAManifest(t *testing.T) {
 	_, err := ReadManifests([]string{"-"}, strings.NewReader(text), "")
 	expectError(t, err, "document 1 (line 1): Deployment web: unknown field spec.template.spec.containers[0].Resources")
 	read(t, text)
+}
+
+func TestManifestsRunTogether(t *testing.T) {
+	_, err := ReadManifests([]string{"-"}, strings.NewReader(deploymentYAML+deploymentYAML), "")
+	expectError(t, err, `the key "apiVersion" is repeated`)
+}
+
+func TestHugeFileIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(writeFiles(t, map[string]string{"sparse.yaml": ""}), "sparse.yaml")
+	if err := os.Truncate(path, maxInputBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read([]string{path}, nil); !errors.Is(err, errInputTooBig) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestReadFailure(t *testing.T) {
@@ -114,13 +138,14 @@ func TestLimits(t *testing.T) {
 		nested = kubectlList(nested)
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"aliases":             {aliases, "aliases expand past the limit"},
-		"merges":              {merges, "aliases expand past the limit"},
-		"aliases, spread out": {manyCopies, "aliases expand past the limit"},
+		"aliases":             {aliases, "aliases expanded, the YAML is past the limit"},
+		"merges":              {merges, "aliases expanded, the YAML is past the limit"},
+		"aliases, spread out": {manyCopies, "aliases expanded, the YAML is past the limit"},
 		"alias cycle":         {"a: &a [*a]", "nesting is deeper"},
 		"merge cycle":         {"a: &a {<<: *a}", "nesting is deeper"},
 		"deep YAML":           {"a: " + strings.Repeat("[", 1<<20), "exceeded max depth of 10000"},
 		"deep JSON":           {`{"a":` + strings.Repeat("[", 1<<20), "exceeded max depth"},
+		"many values":         {changed(toJSON(t, podYAML), `"containers":[`, `"containers":[`+strings.Repeat("{},", maxCommas)), "more than the limit of 100000 values"},
 		"nested lists":        {nested, "lists are nested deeper"},
 		"tiny quantity":       {changed(podYAML, "64Mi", `"1e-999999999"`), "past the limit"},
 		"long quantity":       {changed(podYAML, "64Mi", `"`+strings.Repeat("9", 1<<20)+`"`), "past the limit"},

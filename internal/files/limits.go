@@ -11,6 +11,7 @@ const (
 	maxObjects     = 3_000_000
 	maxObjectBytes = 8 << 20 // as text, and again with aliases expanded; etcd stores 1.5 MiB
 	maxDepth       = 10_000  // the JSON and YAML parsers' own limit
+	maxCommas      = 100_000 // in one object as JSON: three bytes, "{},", can stand for a whole container
 	maxListDepth   = 8
 
 	// Aliases may expand YAML by this factor, beyond a free allowance.
@@ -23,12 +24,13 @@ const (
 )
 
 var (
-	errInputTooBig  = fmt.Errorf("the input is larger than the limit of %d GiB", maxInputBytes>>30)
-	errTooMany      = fmt.Errorf("the input has more than the limit of %d objects", maxObjects)
-	errObjectTooBig = fmt.Errorf("one object is larger than the limit of %d MiB", maxObjectBytes>>20)
-	errTooDeep      = fmt.Errorf("nesting is deeper than the limit of %d levels", maxDepth)
-	errListsTooDeep = fmt.Errorf("lists are nested deeper than the limit of %d", maxListDepth)
-	errExpansion    = fmt.Errorf("aliases expand past the limit of %d MiB an object, or %d times the input", maxObjectBytes>>20, maxExpansion)
+	errInputTooBig   = fmt.Errorf("the input is larger than the limit of %d GiB", maxInputBytes>>30)
+	errTooMany       = fmt.Errorf("the input has more than the limit of %d objects", maxObjects)
+	errObjectTooBig  = fmt.Errorf("one object is larger than the limit of %d MiB", maxObjectBytes>>20)
+	errTooManyValues = fmt.Errorf("one object has more than the limit of %d values", maxCommas)
+	errTooDeep       = fmt.Errorf("nesting is deeper than the limit of %d levels", maxDepth)
+	errListsTooDeep  = fmt.Errorf("lists are nested deeper than the limit of %d", maxListDepth)
+	errExpansion     = fmt.Errorf("with any aliases expanded, the YAML is past the limit of %d MiB an object, or %d times the input", maxObjectBytes>>20, maxExpansion)
 )
 
 // meter counts the input and stops it at a limit, before a parser has buffered more.

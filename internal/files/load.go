@@ -58,7 +58,7 @@ func load(as purpose, split func(*splitter) error) (*cluster.Snapshot, error) {
 		})
 	}
 	count, next := 0, batches.Get().(*batch)
-	err := split(&splitter{emit: func(object rawObject) error {
+	err := split(&splitter{purpose: as, emit: func(object rawObject) error {
 		if count++; count > maxObjects {
 			return errTooMany
 		}

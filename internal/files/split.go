@@ -31,6 +31,7 @@ type rawObject struct {
 
 // splitter cuts files into objects.
 type splitter struct {
+	purpose
 	emit      func(rawObject) error // does not keep the text
 	input     meter
 	at        place
@@ -114,6 +115,11 @@ var startsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 func (s *splitter) stream(name string, source io.Reader) error {
 	s.at = place{file: name}
+	if file, ok := source.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && s.input.total+info.Size() > maxInputBytes {
+			return fileError(name, errInputTooBig)
+		}
+	}
 	s.input.source = transform.NewReader(bufio.NewReaderSize(source, readAhead), unicode.BOMOverride(transform.Nop))
 	s.input.startObject()
 	text := bufio.NewReaderSize(&s.input, readAhead)

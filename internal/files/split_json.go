@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func (s *splitter) json(text io.Reader) error {
 		case '[':
 			err = s.startDocument().jsonArray(dec)
 		default:
-			return s.yaml(io.MultiReader(bytes.NewReader(dec.UnreadBuffer()), text))
+			return s.afterJSON(bufio.NewReader(io.MultiReader(bytes.NewReader(dec.UnreadBuffer()), text)))
 		}
 		if syntax := (*jsontext.SyntacticError)(nil); errors.As(err, &syntax) {
 			return fmt.Errorf("broken JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
@@ -33,6 +34,13 @@ func (s *splitter) json(text io.Reader) error {
 		}
 		s.input.startObject()
 	}
+}
+
+func (s *splitter) afterJSON(rest *bufio.Reader) error {
+	if start, _ := rest.Peek(32); bytes.Contains(start, []byte("==== START logs")) { // a failed read fails again below
+		return errors.New("this cluster-info dump has logs between its objects; save it with --output-directory")
+	}
+	return s.yaml(rest)
 }
 
 func (d *document) jsonObject(dec *jsontext.Decoder) error {

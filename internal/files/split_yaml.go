@@ -106,23 +106,20 @@ var parserError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 func (s *splitter) yaml(text io.Reader) error {
 	cutter := &listCutter{source: bufio.NewReaderSize(unicode.UTF8.NewDecoder().Reader(text), readAhead)}
 	dec := yaml.NewDecoder(cutter)
-	var doc *document
+	doc := &document{splitter: s} // an empty one, until the first begins
 	cutsSeen := 0
 	for {
 		s.input.startObject()
 		var root yaml.Node
-		err := dec.Decode(&root)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return s.brokenYAML(err, cutter, cutsSeen < len(cutter.cuts) && doc != nil)
+		switch err := dec.Decode(&root); {
+		case errors.Is(err, io.EOF):
+			return doc.finish()
+		case err != nil:
+			return s.brokenYAML(err, cutter, cutsSeen < len(cutter.cuts) && doc.line > 0)
 		}
-		if _, continues := cutter.original(root.Line); !continues || doc == nil {
-			if doc != nil {
-				if err := doc.finish(); err != nil {
-					return err
-				}
-			}
-			if err != nil {
-				return nil
+		if _, continues := cutter.original(root.Line); !continues || doc.line == 0 {
+			if err := doc.finish(); err != nil {
+				return err
 			}
 			doc = s.startDocument()
 			doc.line, _ = cutter.original(root.Content[0].Line)

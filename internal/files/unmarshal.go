@@ -28,6 +28,9 @@ var (
 
 // unmarshal returns what kind.Convert takes.
 func (d *decoder) unmarshal(raw rawObject, kind *cluster.Kind, gvk schema.GroupVersionKind) (runtime.Object, error) {
+	if len(raw.json) > maxCommas && bytes.Count(raw.json, []byte(",")) > maxCommas {
+		return nil, errTooManyValues
+	}
 	if gvk == hpaV1 {
 		old, err := d.unmarshalAs(raw, func() runtime.Object { return &autoscalingv1.HorizontalPodAutoscaler{} }, cluster.Reading{})
 		if err != nil {

@@ -14,14 +14,15 @@ import (
 // cannot: it takes quadratic time over a mapping's keys, rewrites dates, and has no limit in bytes.
 type jsonWriter struct {
 	rawObject
-	budget int // what is left, of bytes written and other work
-	calls  int
-	fault  *yaml.Node // where an error was found
+	budget      int // what is left, of bytes written and other work
+	calls       int
+	lastKeyWins bool
+	fault       *yaml.Node // where an error was found
 }
 
 func (s *splitter) toJSON(node *yaml.Node, cutter *listCutter) (rawObject, error) {
 	allowed := int(min(maxObjectBytes, freeExpansion+maxExpansion*s.input.total-s.expanded))
-	w := jsonWriter{budget: allowed}
+	w := jsonWriter{budget: allowed, lastKeyWins: s.manifests}
 	err := w.value(node, 0)
 	s.expanded += int64(allowed - w.budget + len(w.json))
 	if w.fault != nil {
@@ -90,7 +91,7 @@ func (w *jsonWriter) members(mapping *yaml.Node, written map[string]int, depth i
 		return err
 	}
 	var merged []*yaml.Node
-	for i := 0; i < len(mapping.Content); i += 2 {
+	for _, i := range w.order(mapping) {
 		key, value := resolved(mapping.Content[i]), mapping.Content[i+1]
 		w.budget -= 1 + len(key.Value)/8
 		from, repeated := written[key.Value]
@@ -101,7 +102,7 @@ func (w *jsonWriter) members(mapping *yaml.Node, written map[string]int, depth i
 			merged = append(merged, resolved(value).Content...)
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
-		case repeated && from == call:
+		case repeated && from == call && (!w.lastKeyWins || depth == 0):
 			return w.fail(key, repeatedKey(key))
 		case !repeated:
 			if len(written) > 0 {
@@ -127,6 +128,18 @@ func (w *jsonWriter) members(mapping *yaml.Node, written map[string]int, depth i
 		}
 	}
 	return nil
+}
+
+// order gives the positions of a mapping's keys. Charts often repeat a nested key, and kubectl takes the last.
+func (w *jsonWriter) order(mapping *yaml.Node) []int {
+	positions := make([]int, len(mapping.Content)/2)
+	for i := range positions {
+		positions[i] = 2 * i
+	}
+	if w.lastKeyWins {
+		slices.Reverse(positions)
+	}
+	return positions
 }
 
 func repeatedKey(key *yaml.Node) error {

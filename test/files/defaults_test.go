@@ -37,6 +37,7 @@ var (
 		image("app" + digest), image("app:latest" + digest), image("app:1" + digest),
 		container("imagePullPolicy: Never, terminationMessagePath: /end, terminationMessagePolicy: FallbackToLogsOnError"),
 		container("ports: [{containerPort: 80}, {containerPort: 53, protocol: UDP}]") + ", hostNetwork: yes",
+		container("resources: {limits: {cpu: 3}}, workingDir: /a, workingDir: /b, resources: {requests: {cpu: 2}}"),
 		container("resources: {limits: {cpu: 0.5, memory: 1024Mi}}"),
 		container("resources: {requests: {cpu: 1000m, memory: 0.1Gi, ephemeral-storage: 1e9}}"),
 		container("resources: {requests: {cpu: 100u, memory: '1e6'}, limits: {cpu: '+2', memory: 1000000k}}"),
