@@ -8,7 +8,8 @@ const nowhere = -1
 // Every move can be undone.
 type Board struct {
 	Setup
-	AttachLimited bool // a CSI attach limit took room away somewhere
+	AttachLimited    bool // a CSI attach limit took room away somewhere
+	SpreadsEvictable bool // a spread rule counts pods that could be evicted, which the board does not follow
 
 	scratch
 	c    *Cluster
@@ -61,6 +62,7 @@ type spot struct {
 	oldsLeft    int64
 	running     int64
 	placed      int64
+	filling     int64 // the part of placed that the Fill under way has added
 	diskHolders int
 
 	room      int64  // further pods that it takes, going by this node alone

@@ -5,7 +5,7 @@ import "slices"
 // Fill places up to n pods of a variant, as one of the orders that the scheduler might choose, and returns how many.
 func (b *Board) Fill(variant int, n int64) int64 {
 	n = min(n, b.Admissible())
-	inBulk := !b.OneByOne()
+	inBulk, start := !b.OneByOne(), b.Mark()
 	var placed int64
 	full := make([]bool, len(b.cells))
 	for progress := true; progress; {
@@ -17,13 +17,22 @@ func (b *Board) Fill(variant int, n int64) int64 {
 				if inBulk {
 					pods = min(n-placed, b.spots[id].room)
 				}
-				b.do(move{int32(id), int32(variant), pods})
+				if b.spots[id].filling == 0 {
+					b.trail = append(b.trail, move{index: int32(id), variant: int32(variant)})
+				}
+				b.spots[id].filling += pods
+				b.apply(move{int32(id), int32(variant), pods}, 1)
 				placed, progress = placed+pods, true
 			}
 			if !ok || !inBulk {
 				i++
 			}
 		}
+	}
+	// One move for each spot keeps the trail short however many pods there are.
+	for i := start; i < len(b.trail); i++ {
+		s := &b.spots[b.trail[i].index]
+		b.trail[i].pods, s.filling = s.filling, 0
 	}
 	return placed
 }

@@ -33,13 +33,14 @@ const (
 
 // What is not modelled or not read.
 const (
-	ResourceClaims  Reason = "resource_claims"
-	OtherScheduler  Reason = "other_scheduler"
-	SchedulingGates Reason = "scheduling_gates"
-	CSIAttachLimit  Reason = "csi_attach_limit"
-	UnboundVolume   Reason = "unbound_volume"
-	PresetNodeName  Reason = "preset_node_name"
-	SourceUnread    Reason = "source_unread"
+	ResourceClaims   Reason = "resource_claims"
+	OtherScheduler   Reason = "other_scheduler"
+	SchedulingGates  Reason = "scheduling_gates"
+	CSIAttachLimit   Reason = "csi_attach_limit"
+	UnboundVolume    Reason = "unbound_volume"
+	PresetNodeName   Reason = "preset_node_name"
+	SpreadPreemption Reason = "spread_preemption"
+	SourceUnread     Reason = "source_unread"
 )
 
 // Cause is a reason with the sentence that explains it.

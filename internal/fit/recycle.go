@@ -70,7 +70,7 @@ func (b *Board) newRule(kind ruleKind, reason Reason, t *topology, self bool) *r
 	for _, domain := range r.domainIn {
 		r.slotOf[domain] = noDomain
 	}
-	*r = rule{kind: kind, reason: reason, topology: t, self: self, slotOf: r.slotOf, domainIn: r.domainIn[:0], counts: r.counts[:0], olds: r.olds[:0]}
+	*r = rule{kind: kind, reason: reason, topology: t, self: self, slotOf: r.slotOf, domainIn: r.domainIn[:0], counts: r.counts[:0], olds: r.olds[:0], domainsAt: r.domainsAt[:0]}
 	return r
 }
 

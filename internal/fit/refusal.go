@@ -128,6 +128,11 @@ func (b *Board) refusals(variant int, allowed NodeSet) []refusing {
 	return list
 }
 
+// Involves reports whether a rule refuses any allowed node.
+func (o *Obstacle) Involves(reason Reason) bool {
+	return slices.ContainsFunc(o.refusals, func(r refusing) bool { return r.reason == reason && r.count > 0 })
+}
+
 // Refusals counts the nodes by why they refuse the pod, the main reason first.
 func (o *Obstacle) Refusals() []Refusal {
 	var counts []Refusal

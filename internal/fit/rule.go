@@ -51,7 +51,7 @@ func (r *rule) add(slot, pods int32) {
 	if slot == noDomain {
 		return
 	}
-	if r.domainsAt != nil {
+	if len(r.domainsAt) > 0 {
 		r.move(r.counts[slot], r.counts[slot]+pods)
 	}
 	r.counts[slot] += pods

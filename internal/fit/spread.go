@@ -57,6 +57,7 @@ func (b *Board) addSpreadRules(n *neighbours) {
 		for _, pod := range n.spreads[i].pods {
 			if eligible.Has(pod.node) {
 				b.count(r, pod)
+				b.SpreadsEvictable = b.SpreadsEvictable || b.view.evictable(pod.Pod)
 			}
 		}
 		b.addRule(r)
@@ -65,7 +66,7 @@ func (b *Board) addSpreadRules(n *neighbours) {
 
 // tally sorts the domains by their counts, so that the smallest can be kept up to date in constant time.
 func (r *rule) tally() {
-	r.domainsAt = []int32{int32(r.domains)}
+	r.domainsAt = append(r.domainsAt, int32(r.domains))
 	for _, count := range r.counts {
 		if count > 0 {
 			r.move(0, count)

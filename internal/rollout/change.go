@@ -31,7 +31,8 @@ func (s *situation) playedOut() change {
 	if s.targets != nil {
 		c.finished = s.playDaemonSet(b).finishes
 	} else {
-		c.finished = s.run(b, s.gains(b), slices.MaxFunc)
+		_, best := s.luck(b)
+		c.finished = s.run(b, best)
 	}
 	for old, pod := range s.old {
 		if b.Removed(old) {

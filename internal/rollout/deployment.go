@@ -99,10 +99,6 @@ func (d deploymentLoop) waiting(b *fit.Board, into []int64) []int64 {
 }
 
 func (d deploymentLoop) victims(b *fit.Board, into []int) []int {
-	minAvailable := d.replicas - d.unavailable
-	if b.OldLeft() == 0 || b.OldLeft()+b.Available() <= minAvailable {
-		return into
-	}
 	first := 0
 	for b.Removed(first) {
 		first++
@@ -110,7 +106,7 @@ func (d deploymentLoop) victims(b *fit.Board, into []int) []int {
 	end, _ := slices.BinarySearchFunc(d.rank, d.rank[first]+1, cmp.Compare)
 	// Pods on the most crowded node go first, but the crowds are counted only once for each batch.
 	// The first batch is known; a later one has any size up to surge plus unavailable.
-	inFirstBatch := b.OldLeft() > minAvailable
+	inFirstBatch := b.OldLeft() > d.replicas-d.unavailable
 	crowd := func(old int) (least, most int64) {
 		pods, removed := b.Crowd(old)
 		if inFirstBatch {

@@ -52,12 +52,12 @@ func grow(o outcome, offers []pool.Offer, play func(fit.Setup) outcome) (outcome
 		if room == 0 {
 			break
 		}
-		// Where a node's place matters they come one at a time, in larger steps once there are many.
-		count := max(total/4, 1)
-		if !o.board.OneByOne() {
-			count = max(count, int(min((o.lacking+room-1)/room, mostNewNodes)))
+		left := min(offers[offer].Max-used[offer], mostNewNodes-total)
+		count := int(min((o.lacking+room-1)/room, int64(left)))
+		if o.board.OneByOne() {
+			count /= len(offers[offer].Nodes) + 1 // it matters where they go, so the next round may choose another zone
 		}
-		count = min(count, offers[offer].Max-used[offer], mostNewNodes-total)
+		count = min(max(count, total/8, 1), left)
 		used[offer] += count
 		total += count
 		if i := slices.IndexFunc(nodes, func(n NewNodes) bool { return n.Like == like }); i >= 0 {

@@ -93,6 +93,9 @@ func (s *situation) replay(setup fit.Setup, budget int) judgement {
 		}
 		o = unlimited
 	}
+	if o.board.SpreadsEvictable && o.stuck.Involves(fit.TopologySpread) {
+		return j.because(Unknown, &fit.Cause{Reason: fit.SpreadPreemption, Detail: "its spread constraint counts pods of lower priority, and evicting those to even it out is not modelled"})
+	}
 	if unread := s.p.c.Unread(cluster.PriorityClasses); unread != nil && o.stuck.Quota == nil {
 		return j.because(Unknown, unread) // a default class might let it preempt
 	}

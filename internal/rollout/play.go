@@ -18,7 +18,7 @@ const (
 type loop interface {
 	// waiting appends, for each variant, how many pods exist or are being asked for and have no node.
 	waiting(b *fit.Board, into []int64) []int64
-	// victims appends the old pods of which any one may be the next to go.
+	// victims appends the old pods of which any one may be the next to go, while some are spare.
 	victims(b *fit.Board, into []int) []int
 }
 
@@ -84,14 +84,14 @@ func (s *situation) playOn(b *fit.Board, budget int) outcome {
 		return o
 	}
 
-	gains := s.gains(b)
-	if o.finishes = s.run(b, gains, slices.MinFunc); o.finishes {
+	worst, best := s.luck(b)
+	if o.finishes = s.run(b, worst); o.finishes {
 		o.hangs, o.unsettled = s.search(b, false, budget)
 	} else if o.hangs = true; !doomed {
-		if o.finishes = s.run(b, gains, slices.MaxFunc); !o.finishes {
+		if o.finishes = s.run(b, best); !o.finishes {
 			o.finishes, o.unsettled = s.search(b, true, budget)
 		}
-		s.run(b, gains, slices.MinFunc)
+		s.run(b, worst)
 	}
 	if o.hangs {
 		s.diagnose(&o)
@@ -115,13 +115,16 @@ func (s *situation) checkSurge(b *fit.Board) *fit.Obstacle {
 	return nil
 }
 
-// gains is how much room the removal of each old pod gives back, to choose victims by.
-func (s *situation) gains(b *fit.Board) []int64 {
+// order compares two old pods.
+type order func(x, y int) int
+
+// luck returns the orders of victims that give back the least room first, and the most.
+func (s *situation) luck(b *fit.Board) (worst, best order) {
 	gains := make([]int64, len(s.old))
 	for old := range gains {
 		gains[old] = b.Gain(old)
 	}
-	return gains
+	return func(x, y int) int { return cmp.Compare(gains[x], gains[y]) }, func(x, y int) int { return cmp.Compare(gains[y], gains[x]) }
 }
 
 // restart takes the board back to where the controller creates its first pod.
@@ -132,8 +135,8 @@ func (s *situation) restart(b *fit.Board) {
 	}
 }
 
-// run plays the rollout once to its end, with victims chosen by their gain, and reports whether it finished.
-func (s *situation) run(b *fit.Board, gains []int64, choose func([]int, func(a, b int) int) int) bool {
+// run plays the rollout once to its end, with the victims that come first in an order, and reports whether it finished.
+func (s *situation) run(b *fit.Board, first order) bool {
 	s.restart(b)
 	var waiting []int64
 	var victims []int
@@ -145,13 +148,26 @@ func (s *situation) run(b *fit.Board, gains []int64, choose func([]int, func(a, 
 				b.Fill(variant, n)
 			}
 		}
-		for victims = s.loop.victims(b, victims[:0]); len(victims) > 0; victims = s.loop.victims(b, victims[:0]) {
-			b.Remove(choose(victims, func(x, y int) int { return cmp.Compare(gains[x], gains[y]) }))
+		for spare := s.spare(b); spare > 0; spare = s.spare(b) {
+			victims = s.loop.victims(b, victims[:0])
+			if spare == 1 {
+				b.Remove(slices.MinFunc(victims, first))
+				continue
+			}
+			slices.SortStableFunc(victims, first)
+			for _, old := range victims[:min(int64(len(victims)), spare)] {
+				b.Remove(old)
+			}
 		}
 		if b.Mark() == before {
 			return s.finished(b)
 		}
 	}
+}
+
+// spare is how many old pods the controller would remove now: those beyond the minimum that must be available.
+func (s *situation) spare(b *fit.Board) int64 {
+	return min(b.OldLeft(), b.OldLeft()+b.Available()-(s.replicas-s.unavailable))
 }
 
 func (s *situation) finished(b *fit.Board) bool {

@@ -29,6 +29,9 @@ const removal = -1
 // If it finds none, unsettled says whether any choice went untried.
 func (s *situation) search(b *fit.Board, finish bool, budget int) (found, unsettled bool) {
 	x := &search{situation: s, b: b, finish: finish, budget: budget / 2, seen: map[uint64]struct{}{}}
+	if b.Size() > budget/2 {
+		return false, true
+	}
 	s.restart(b)
 	if found = x.explore(); found || x.budget >= 0 {
 		return found, false
@@ -47,9 +50,11 @@ func (s *situation) search(b *fit.Board, finish bool, budget int) (found, unsett
 func (x *search) listSteps() int {
 	x.budget -= x.b.Size() + 1
 	start := len(x.steps)
-	x.options = x.b.DistinctOld(x.loop.victims(x.b, x.options[:0]), x.rank)
-	for _, old := range x.options {
-		x.steps = append(x.steps, step{old, removal})
+	if x.spare(x.b) > 0 {
+		x.options = x.b.DistinctOld(x.loop.victims(x.b, x.options[:0]), x.rank)
+		for _, old := range x.options {
+			x.steps = append(x.steps, step{old, removal})
+		}
 	}
 	x.waiting = x.loop.waiting(x.b, x.waiting[:0])
 	for variant, n := range x.waiting {

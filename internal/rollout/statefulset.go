@@ -144,12 +144,7 @@ func (l *statefulSetLoop) waiting(b *fit.Board, into []int64) []int64 {
 	return into
 }
 
-func (l *statefulSetLoop) victims(b *fit.Board, into []int) []int {
-	if b.OldLeft() > 0 && l.replicas-b.OldLeft()-b.Available() < l.unavailable {
-		return append(into, l.removed(b))
-	}
-	return into
-}
+func (l *statefulSetLoop) victims(b *fit.Board, into []int) []int { return append(into, l.removed(b)) }
 
 // waitsForTerminating finds a pod that the controller must see gone, and that is not going.
 func (s *situation) waitsForTerminating(pods []*cluster.Pod) *fit.Cause {
