@@ -21,7 +21,10 @@ type Index struct {
 	podsOf    map[Ref][]*Pod
 	revisions map[Ref][]*Revision
 	labelled  map[string]*labelIndex
-	usage     map[Key]*PodUsage
+
+	// By key. These are too many for maps, which would hold a tenth of the memory.
+	replicaSets []*Revision
+	usage       []*PodUsage
 }
 
 // NewIndex indexes a snapshot, in one pass over its pods.
@@ -35,7 +38,7 @@ func NewIndex(snapshot *Snapshot) *Index {
 		nodeIDs:   make(map[string]int, len(sorted.Nodes)),
 		onNode:    make([][]*Pod, len(sorted.Nodes)),
 		workloads: make(map[Ref]*Workload, len(sorted.Workloads)),
-		owners:    make(map[Ref]Owner, len(sorted.Revisions)),
+		owners:    map[Ref]Owner{},
 		podsOf:    make(map[Ref][]*Pod, len(sorted.Workloads)),
 		revisions: make(map[Ref][]*Revision, len(sorted.Workloads)),
 		labelled:  map[string]*labelIndex{},
@@ -56,16 +59,38 @@ func NewIndex(snapshot *Snapshot) *Index {
 			x.revisions[owner] = append(x.revisions[owner], r)
 		}
 		if r.IsReplicaSet {
-			x.owners[Ref{ReplicaSet, r.Key}] = r.Owner
+			x.replicaSets = append(x.replicaSets, r)
 		}
 	}
+	x.replicaSets = SortedByKey(x.replicaSets)
 	x.indexPods()
 	return x
 }
 
 // SortedByKey returns a copy of the objects in order of namespace and name.
 func SortedByKey[T Object](objects []T) []T {
-	return slices.SortedFunc(slices.Values(objects), func(a, b T) int { return a.ObjectKey().Compare(b.ObjectKey()) })
+	sorted := slices.Clone(objects)
+	slices.SortFunc(sorted, func(a, b T) int { return a.ObjectKey().Compare(b.ObjectKey()) })
+	return sorted
+}
+
+// findByKey searches what SortedByKey returns. It gives the zero T for an absent key.
+func findByKey[T Object](sorted []T, key Key) (object T) {
+	if i, found := slices.BinarySearchFunc(sorted, key, func(o T, key Key) int { return o.ObjectKey().Compare(key) }); found {
+		object = sorted[i]
+	}
+	return object
+}
+
+// controllerOf returns an object's owner, and whether that is known.
+func (x *Index) controllerOf(ref Ref) (Owner, bool) {
+	if ref.GroupKind == ReplicaSet {
+		if r := findByKey(x.replicaSets, ref.Key); r != nil {
+			return r.Owner, true
+		}
+	}
+	owner, known := x.owners[ref]
+	return owner, known
 }
 
 func (x *Index) setOwner(ref Ref, owner Owner) {
@@ -157,7 +182,7 @@ func (x *Index) Controller(pod *Pod) Ref {
 	if ref.GroupKind != ReplicaSet {
 		return ref
 	}
-	if owner, listed := x.owners[ref]; listed {
+	if owner, listed := x.controllerOf(ref); listed {
 		return cmp.Or(owner, pod.Owner).In(pod.Namespace)
 	}
 	// A Deployment names each ReplicaSet after itself and the hash, so the link holds without the object.
@@ -174,7 +199,7 @@ func (x *Index) TopOwner(ref Ref) Ref {
 	const deepestChain = 8 // ends an owner loop
 	top := ref
 	for range deepestChain {
-		owner := x.owners[top]
+		owner, _ := x.controllerOf(top)
 		if owner == (Owner{}) {
 			return top
 		}
@@ -186,10 +211,7 @@ func (x *Index) TopOwner(ref Ref) Ref {
 // UsageOf returns a pod's latest sample, or nil.
 func (x *Index) UsageOf(pod *Pod) *PodUsage {
 	if x.usage == nil {
-		x.usage = make(map[Key]*PodUsage, len(x.PodUsage))
-		for _, usage := range x.PodUsage {
-			x.usage[usage.Key] = usage
-		}
+		x.usage = SortedByKey(x.PodUsage)
 	}
-	return x.usage[pod.Key]
+	return findByKey(x.usage, pod.Key)
 }

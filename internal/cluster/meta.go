@@ -24,7 +24,10 @@ func (k Key) ObjectKey() Key { return k }
 
 // Compare orders keys by namespace, then name.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+	if k.Namespace != other.Namespace {
+		return strings.Compare(k.Namespace, other.Namespace)
+	}
+	return strings.Compare(k.Name, other.Name)
 }
 
 // GroupKind is the type of an owner or a scale target.

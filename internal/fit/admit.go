@@ -52,7 +52,6 @@ func (c *Cluster) Admit(b Blueprint) *Pod {
 		live = b.Live.Spec
 	}
 	spec.Containers = withInjected(b.Template, live, injected)
-	spec.Tolerations = slices.Concat(spec.Tolerations, defaultTolerations)
 	if b.Daemon {
 		spec.Tolerations = daemonTolerations(b.Template)
 	}
@@ -111,7 +110,7 @@ func (c *Cluster) applyRuntimeClass(spec *cluster.Spec) *Cause {
 		return causef(RuntimeClass, "the template's overhead is not that of RuntimeClass %s", class.Name)
 	}
 	spec.Overhead = class.Overhead
-	spec.Tolerations = append(spec.Tolerations, class.Tolerations...)
+	spec.Tolerations = slices.Concat(spec.Tolerations, class.Tolerations)
 	selector := map[string]string{}
 	maps.Copy(selector, spec.NodeSelector)
 	for _, key := range slices.Sorted(maps.Keys(class.NodeSelector)) {

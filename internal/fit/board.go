@@ -172,6 +172,9 @@ func (b *Board) Undo(mark int) {
 	for ; len(b.trail) > mark; b.trail = b.trail[:len(b.trail)-1] {
 		b.apply(b.trail[len(b.trail)-1], -1)
 	}
+	for i := 0; mark == 0 && i < len(b.cells); i++ {
+		b.cells[i].next = 0 // so that the same calls play the same rollout again
+	}
 }
 
 func (b *Board) do(m move) {

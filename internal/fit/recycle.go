@@ -43,6 +43,7 @@ func (c *Cluster) emptyBoard() *Board {
 	*b = Board{
 		c: c, scratch: scratch{sets: b.sets, allRules: b.allRules}, spotOf: b.spotOf,
 		spots: b.spots[:0], spotFree: b.spotFree[:0], spotSlots: b.spotSlots[:0], cells: b.cells[:0], olds: b.olds[:0], trail: b.trail[:0],
+		need: b.need[:0], free: b.free[:0], rules: b.rules[:0], barriers: b.barriers[:0],
 	}
 	return b
 }

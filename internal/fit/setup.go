@@ -236,7 +236,9 @@ func (b *Board) addSpot(s spot, domainOf func(*rule) int32) int {
 		b.addCell(signature)
 	}
 	b.cells[s.cell].spots = append(b.cells[s.cell].spots, id)
-	b.spots = append(b.spots, s)
+	b.spots = slices.Grow(b.spots, 1)[:id+1]
+	s.olds = b.spots[id].olds[:0] // of the recycled board
+	b.spots[id] = s
 	b.refresh(id)
 	return id
 }

@@ -73,7 +73,8 @@ func toleration(key string, effect v1.TaintEffect) v1.Toleration {
 	return v1.Toleration{Key: key, Operator: v1.TolerationOpExists, Effect: effect}
 }
 
-// defaultTolerations are what admission gives every pod, and the DaemonSet controller its own.
+// defaultTolerations are what admission gives every pod, and the DaemonSet controller its own. They
+// are added where nodes are filtered; no new node has such a taint.
 var defaultTolerations = []v1.Toleration{
 	toleration(v1.TaintNodeNotReady, v1.TaintEffectNoExecute),
 	toleration(v1.TaintNodeUnreachable, v1.TaintEffectNoExecute),
@@ -129,7 +130,7 @@ func (c *Cluster) reachOf(spec *cluster.Spec) *reach {
 	}
 	r := &reach{selectors: selectorsOf(spec)}
 	r.selected = c.selected(r.selectors)
-	r.tainted, r.cordoned = c.untolerated(spec.Tolerations)
+	r.tainted, r.cordoned = c.untolerated(slices.Concat(spec.Tolerations, defaultTolerations))
 	r.allowed = r.selected.clone().minus(r.tainted).minus(r.cordoned)
 	c.reaches[string(key)] = r
 	return r

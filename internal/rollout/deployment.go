@@ -62,32 +62,33 @@ func fromLimitRange(failure string) bool {
 // rankByReplicaSet sorts the old pods by the fixed criteria of the Deployment and ReplicaSet controllers.
 // How crowded a node is changes during the rollout, and the ages that come after it are as good as chance.
 func (s *situation) rankByReplicaSet() {
-	type keyed struct {
-		pod *cluster.Pod
-		key [5]int64
+	compare := func(a, b *cluster.Pod) int {
+		x, y := s.standing(a), s.standing(b)
+		return slices.Compare(x[:], y[:])
 	}
-	list := make([]keyed, len(s.old))
-	for i, pod := range s.old {
-		key := [5]int64{4: int64(pod.DeletionCost)}
-		if pod.Ready() {
-			key[0] = 1
-		}
-		if r := s.revision(pod.Owner.Name); r != nil {
-			key[1] = int64(r.Created)
-		}
-		if pod.Node != "" {
-			key[2] = 1
-		}
-		key[3] = int64(slices.Index([]v1.PodPhase{v1.PodPending, v1.PodUnknown, v1.PodRunning}, pod.Phase))
-		list[i] = keyed{pod, key}
-	}
-	slices.SortStableFunc(list, func(a, b keyed) int { return slices.Compare(a.key[:], b.key[:]) })
-	s.rank = make([]int, len(list))
-	for i := range list {
-		if s.old[i], s.rank[i] = list[i].pod, i; i > 0 && list[i].key == list[i-1].key {
+	slices.SortStableFunc(s.old, compare)
+	s.rank = make([]int, len(s.old))
+	for i := 1; i < len(s.old); i++ {
+		if s.rank[i] = i; compare(s.old[i-1], s.old[i]) == 0 {
 			s.rank[i] = s.rank[i-1]
 		}
 	}
+}
+
+// standing is lower for a pod that goes earlier.
+func (s *situation) standing(pod *cluster.Pod) [5]int64 {
+	var ready, age, placed int64
+	if pod.Ready() {
+		ready = 1
+	}
+	if r := s.revision(pod.Owner.Name); r != nil {
+		age = int64(r.Created)
+	}
+	if pod.Node != "" {
+		placed = 1
+	}
+	phase := slices.Index([]v1.PodPhase{v1.PodPending, v1.PodUnknown, v1.PodRunning}, pod.Phase)
+	return [...]int64{ready, age, placed, int64(phase), int64(pod.DeletionCost)}
 }
 
 // deploymentLoop is the Deployment controller. It goes by counts, and never by why a pod is not running.

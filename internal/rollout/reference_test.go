@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	. "github.com/kube-headroom/kube-headroom/internal/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/fit"
 	. "github.com/kube-headroom/kube-headroom/internal/rollout"
 )
 
@@ -175,9 +176,9 @@ func TestVerdictsAgreeWithTryingEveryChoice(t *testing.T) {
 	for seed := range uint64(cases) {
 		m := randomModel(rand.New(rand.NewPCG(seed, 0)))
 		finishes, hangs := m.endings()
-		got := verdicts(m.world().Snapshot())[0].State
-		switch {
-		case got == Unknown || got == Blocked && finishes || got.Finishes() && hangs:
+		v := verdicts(m.world().Snapshot())[0]
+		switch got := v.State; {
+		case got == Unknown || v.Reason == fit.Volume || got == Blocked && finishes || got.Finishes() && hangs:
 			t.Fatalf("seed %d: %s, but it can finish: %t, and hang: %t\n%+v", seed, got, finishes, hangs, *m)
 		case got == AtRisk && finishes != hangs:
 			overcautious++

@@ -57,6 +57,7 @@ func (p *Planner) isUnderWay(h *history) bool {
 
 func (p *Planner) newSituation(h *history, fresh bool) *situation {
 	s := &situation{history: h, p: p, fresh: fresh || h.current == "" && !h.unversioned, pod: p.c.Admit(h.blueprint(fresh))}
+	s.old = make([]*cluster.Pod, 0, len(h.pods))
 	for _, pod := range h.pods {
 		if s.fresh || !h.isCurrent(pod) {
 			s.old = append(s.old, pod)
