@@ -132,7 +132,7 @@ func TestScalesAndMetricsAPIs(t *testing.T) {
 			if !maps.Equal(got, want) {
 				f.Errorf("scales: %v", got)
 			}
-			if !maps.Equal(s.MetricsAPIs, map[cluster.MetricsAPI]bool{cluster.CustomMetricsAPI: true, cluster.ExternalMetricsAPI: false}) {
+			if external, asked := s.MetricsAPIs[cluster.ExternalMetricsAPI]; external || !asked || !s.MetricsAPIs[cluster.CustomMetricsAPI] {
 				f.Errorf("APIs: %v", s.MetricsAPIs)
 			}
 		}

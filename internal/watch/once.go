@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -48,7 +49,8 @@ func Once(ctx context.Context, config *rest.Config, options Options) (*cluster.S
 	optional.Go(func() { _ = o.read(ctx, cluster.KindOf(cluster.NodeMetrics), scope) })
 	optional.Go(func() { _ = o.read(ctx, cluster.KindOf(cluster.PodMetrics), scope) })
 	optional.Go(func() { o.snapshot.Scales, _ = c.readScales(ctx, scaleTargets(o.snapshot.HPAs)) })
-	optional.Go(func() { o.snapshot.MetricsAPIs = c.servedAPIs(ctx, metricsAPIsOf(o.snapshot.HPAs)) })
+	// All of them, as a manifest to be previewed may use one that no live HPA does.
+	optional.Go(func() { o.snapshot.MetricsAPIs = c.servedAPIs(ctx, sets.KeySet(metricsVersions)) })
 	optional.Wait()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

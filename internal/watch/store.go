@@ -67,6 +67,16 @@ func (s *store) each(visit func(cluster.Object)) {
 	}
 }
 
+// shared returns the store's own copy of a key, if it has one.
+func (s *store) shared(key cluster.Key) cluster.Key {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i, found := s.objects.find(key); found {
+		return s.objects[i].ObjectKey()
+	}
+	return key
+}
+
 func (s *store) newListing() *listing {
 	return &listing{old: s.objects, objects: make(objectSet, 0, len(s.objects))}
 }

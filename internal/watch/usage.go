@@ -55,13 +55,19 @@ func (r reader) listUsage(ctx context.Context, scope usageScope, each func(clust
 type poller struct {
 	reader
 	store    *store
+	pods     *store // whose names the samples share; nil for nodes
 	failures int
 }
 
 // poll reads once, and returns how long to wait.
 func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
 	listing := p.store.newListing()
-	err := p.listUsage(ctx, scope, listing.add)
+	err := p.listUsage(ctx, scope, func(object cluster.Object) {
+		if usage, ok := object.(*cluster.PodUsage); ok {
+			usage.Key = p.pods.shared(usage.Key)
+		}
+		listing.add(object)
+	})
 	if err == nil {
 		p.failures = 0
 		p.store.replace(listing)

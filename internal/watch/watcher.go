@@ -89,7 +89,7 @@ func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher,
 				}
 			})
 		case cluster.PodMetrics:
-			loops.Go(func() { w.pollPodUsage(ctx, &poller{reader: r, store: s}, wakeUsage) })
+			loops.Go(func() { w.pollPodUsage(ctx, &poller{reader: r, store: s, pods: w.stores[cluster.Pods]}, wakeUsage) })
 		default:
 			loops.Go(func() { (&follower{reader: r, store: s}).run(ctx) })
 		}
