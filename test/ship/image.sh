@@ -19,15 +19,17 @@ buildah config --env PATH=/goroot/bin --env GOMODCACHE=/modules --env GOCACHE=/c
 buildah commit --quiet "$builder" local-go
 go mod download
 
+native=$(go env GOHOSTARCH)
 for arch in amd64 arm64; do
+	# Unless told, buildah 1.28 takes the target's platform for its own.
 	buildah build --pull-never --platform "linux/$arch" --tag "kube-headroom:$arch" \
-		--build-arg BUILDER_IMAGE=local-go --build-arg VERSION=image-test \
+		--build-arg BUILDER_IMAGE=local-go --build-arg VERSION=image-test --build-arg "BUILDPLATFORM=linux/$native" \
 		--volume "$(go env GOROOT):/goroot:ro" --volume "$(go env GOMODCACHE):/modules" --volume "$(go env GOCACHE):/cache" .
 	[[ $(buildah inspect --type image --format '{{.OCIv1.Architecture}}' "kube-headroom:$arch") == "$arch" ]] || fail "the image is not marked $arch"
 	container=$(buildah from --pull-never "$(buildah images --quiet "kube-headroom:$arch")")
 	settings=$(go version -m "$(buildah mount "$container")/bin/kube-headroom")
 	[[ $settings == *"GOARCH=$arch"* && $settings == *CGO_ENABLED=0* ]] || fail "the program is not a static one for $arch"
-	[[ $arch == "$(go env GOHOSTARCH)" ]] || continue
+	[[ $arch == "$native" ]] || continue
 
 	[[ $(buildah inspect --format '{{.OCIv1.Config.User}}' "$container") == 65534:65534 ]] || fail "the image runs as another user"
 	[[ $(buildah run "$container" /bin/kube-headroom --version 2>&1) == *image-test* ]] || fail "the version is not stamped"
