@@ -13,8 +13,8 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
 
-// errUnproven is a watch that neither failed nor showed that the server was following it.
-var errUnproven = errors.New("the watch did not end when it should have")
+// errEndedEarly is a watch that neither failed nor showed that the server was following it.
+var errEndedEarly = errors.New("the watch ended early")
 
 // follower keeps a store current by listing and then watching.
 type follower struct {
@@ -57,17 +57,18 @@ func (f *follower) failed(ctx context.Context, err error) time.Duration {
 	if state == cluster.Absent && f.store.objects != nil && !f.serverAnswers(ctx) {
 		state = cluster.Failing
 	}
+	// These say nothing about lists. If lists fail too, they or the silence limit will show it.
+	onlyTheWatch := f.listed && (code == http.StatusGone || errors.Is(err, errSilent) || errors.Is(err, errEndedEarly))
+	if !onlyTheWatch && (f.failures > 1 || state != cluster.Failing) {
+		f.store.fail(state, err, f.store.staleAfter)
+	}
 	// After an outage the server may have been restored from a backup, which no watch would tell us.
 	// A server that is only busy is spared the list.
 	if code == http.StatusGone || state == cluster.Absent || f.failures > 1 && code != http.StatusTooManyRequests {
 		f.listed = false
 	}
-	if errors.Is(err, errUnproven) {
-		// Lists may still work; if they do not, they or the silence limit will say so.
-		return retryDelay(min(f.failures, 4), err)
-	}
-	if f.failures > 1 || state != cluster.Failing {
-		f.store.fail(state, err, f.store.staleAfter)
+	if errors.Is(err, errSilent) {
+		return retryDelay(1, err) // the silence was wait enough
 	}
 	return retryDelay(f.failures, err)
 }
@@ -105,8 +106,8 @@ func (f *follower) watch(ctx context.Context, length time.Duration) error {
 		err = readEvents(body, f.apply)
 	}
 	switch {
-	case errors.Is(err, errSilent), err == nil && time.Since(started) < length*9/10:
-		return errUnproven
+	case err == nil && time.Since(started) < length*9/10:
+		return errEndedEarly
 	case err == nil:
 		f.store.confirm()
 		f.succeeded()

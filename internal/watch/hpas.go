@@ -39,15 +39,7 @@ func followHPAs[T comparable](ctx context.Context, w *Watcher, wake <-chan struc
 
 func (w *Watcher) pollPodUsage(ctx context.Context, p *poller, wake <-chan struct{}) {
 	followHPAs(ctx, w, wake, namespacesOf, func(namespaces sets.Set[string]) time.Duration {
-		scope := usageScope{namespaces: namespaces}
-		w.stores[cluster.Namespaces].each(func(cluster.Object) { scope.total++ })
-		wait := p.poll(ctx, scope)
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if p.failures == 0 && (w.sampled == nil || !w.sampled.Equal(namespaces)) {
-			w.sampled, w.snapshot = namespaces, nil
-		}
-		return wait
+		return p.poll(ctx, usageScope{namespaces, w.stores[cluster.Namespaces].size()})
 	})
 }
 

@@ -22,7 +22,7 @@ func TestOnce(t *testing.T) {
 		}
 		f.addSamples("shop", "other")
 		busy := 2
-		f.setFault(func(r *http.Request) *http.Response {
+		f.setFault(func(r *http.Request) *reply {
 			switch {
 			case strings.HasSuffix(r.URL.Path, "/limitranges"):
 				return answer(http.StatusForbidden, "")

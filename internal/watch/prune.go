@@ -71,9 +71,9 @@ func (m *mask) add(t reflect.Type, name string, inner cluster.Fields) bool {
 func (m mask) prune(out, message []byte) (_ []byte, err error) {
 	for len(message) > 0 {
 		// Most fields are short strings, and this is the hottest code at start-up.
-		number, start, end := int(message[0]>>3), 2, 0
+		var number, start, end int
 		if len(message) > 1 && message[0]&0x87 == byte(protowire.BytesType) && message[1] < 0x80 {
-			end = start + int(message[1])
+			number, start, end = int(message[0]>>3), 2, 2+int(message[1])
 		} else {
 			number, start, end = nextField(message)
 		}

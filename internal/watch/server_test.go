@@ -31,7 +31,7 @@ type fakeServer struct {
 	mu       sync.Mutex
 	log      []change // a change's resourceVersion is its position, from 1
 	changed  chan struct{}
-	fault    func(*http.Request) *http.Response // nil, or a nil result, is no fault
+	fault    fault // nil, or a nil result, is no fault
 	requests []string
 	cut      chan struct{}
 }
@@ -69,7 +69,7 @@ func (s *fakeServer) put(source cluster.Source, object apiObject) {
 }
 
 // setFault also breaks the open watches.
-func (s *fakeServer) setFault(fault func(*http.Request) *http.Response) {
+func (s *fakeServer) setFault(fault fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fault = fault
@@ -86,39 +86,48 @@ func (s *fakeServer) takeRequests(part string) []string {
 	return requests
 }
 
-func answer(code int, body string) *http.Response {
-	return &http.Response{StatusCode: code, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}
+// reply is a response that a fault makes up.
+type reply http.Response
+
+type fault func(*http.Request) *reply
+
+func answer(code int, body string) *reply {
+	return &reply{StatusCode: code, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}
 }
 
 // silence sends the headers and then nothing.
-func silence(r *http.Request) *http.Response {
+func silence(r *http.Request) *reply {
 	body, w := io.Pipe()
 	go func() {
 		<-r.Context().Done()
 		w.CloseWithError(r.Context().Err())
 	}()
-	return &http.Response{StatusCode: http.StatusOK, Body: body}
+	return &reply{StatusCode: http.StatusOK, Body: body}
 }
 
 func (s *fakeServer) RoundTrip(r *http.Request) (*http.Response, error) {
+	return (*http.Response)(s.serve(r)), nil
+}
+
+func (s *fakeServer) serve(r *http.Request) *reply {
 	s.mu.Lock()
 	s.requests = append(s.requests, r.URL.RequestURI())
 	fault, log, cut := s.fault, s.log, s.cut
 	s.mu.Unlock()
 	if fault != nil {
 		if response := fault(r); response != nil {
-			return response, nil
+			return response
 		}
 	}
 	kind, namespace := route(r.URL.Path)
 	query := r.URL.Query()
 	switch {
 	case r.URL.Path == "/version", r.URL.Path == "/apis/metrics.k8s.io/v1beta1":
-		return answer(http.StatusOK, "{}"), nil
+		return answer(http.StatusOK, "{}")
 	case kind == nil, kind.Source == cluster.NodePools:
-		return answer(http.StatusNotFound, "404 page not found"), nil
+		return answer(http.StatusNotFound, "404 page not found")
 	case query.Has("sendInitialEvents") && !s.streams:
-		return answer(http.StatusUnprocessableEntity, `{"message":"sendInitialEvents is forbidden"}`), nil
+		return answer(http.StatusUnprocessableEntity, `{"message":"sendInitialEvents is forbidden"}`)
 	}
 	body, w := io.Pipe()
 	go func() {
@@ -128,11 +137,11 @@ func (s *fakeServer) RoundTrip(r *http.Request) (*http.Response, error) {
 			w.CloseWithError(s.list(w, r, objectsIn(log, kind, namespace), len(log)))
 		}
 	}()
-	response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: body}
+	response := &reply{StatusCode: http.StatusOK, Header: http.Header{}, Body: body}
 	if s.protobuf {
 		response.Header.Set("Content-Type", runtime.ContentTypeProtobuf)
 	}
-	return response, nil
+	return response
 }
 
 func route(path string) (*cluster.Kind, string) {

@@ -20,7 +20,7 @@ type store struct {
 	onChange   func()
 
 	mu        sync.Mutex
-	objects   objectSet // nil until listed, and once withdrawn
+	objects   objectSet // nil until listed, and while the source is absent
 	changes   uint64
 	confirmed time.Time           // when the objects were last known to be current
 	fault     cluster.SourceState // Read while there is none
@@ -57,6 +57,12 @@ func (s *store) status(now time.Time) status {
 		out.state = cluster.Failing
 	}
 	return out
+}
+
+func (s *store) size() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.objects)
 }
 
 func (s *store) each(visit func(cluster.Object)) {

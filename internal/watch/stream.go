@@ -57,7 +57,7 @@ func (r *chunkReader) fieldHeader() (number protowire.Number, length, headerSize
 		return 0, 0, 0, errMalformed
 	}
 	length, err = binary.ReadUvarint(r)
-	return number, length, uint64(protowire.SizeVarint(tag) + protowire.SizeVarint(length)), cutShort(err) //nolint:gosec // At most 20.
+	return number, length, uint64(protowire.SizeVarint(tag) + protowire.SizeVarint(length)), cutShort(err)
 }
 
 // cutShort keeps the end of a body in mid-object from passing for a clean end.

@@ -59,9 +59,16 @@ type poller struct {
 	failures int
 }
 
+// run is for nodes, whose usage does not depend on the HPAs.
+func (p *poller) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		sleep(ctx, p.poll(ctx, usageScope{}), nil)
+	}
+}
+
 // poll reads once, and returns how long to wait.
 func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
-	listing := p.store.newListing()
+	started, listing := time.Now(), p.store.newListing()
 	err := p.listUsage(ctx, scope, func(object cluster.Object) {
 		if usage, ok := object.(*cluster.PodUsage); ok {
 			usage.Key = p.pods.shared(usage.Key)
@@ -72,7 +79,8 @@ func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
 		p.failures = 0
 		p.store.replace(listing)
 		p.store.recovered()
-		return min(pollInterval+time.Duration(len(listing.objects))*pollPerObject, silenceLimit*2/3)
+		// The next read will take about as long, and must end well within the silence limit.
+		return max(pollInterval, min(pollInterval+time.Duration(len(listing.objects))*pollPerObject, silenceLimit*2/3-time.Since(started)))
 	}
 	p.failures++
 	state := p.stateAfter(ctx, p.kind, err)

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -39,7 +38,6 @@ type Watcher struct {
 	mu       sync.Mutex
 	scales   map[cluster.Ref]cluster.Scale // nil until first read
 	apis     map[cluster.MetricsAPI]bool   // nil until first read
-	sampled  sets.Set[string]              // the namespaces that pod usage covers
 	required time.Time                     // when every required source had been tried
 	marks    []mark                        // of snapshot
 	snapshot *cluster.Snapshot             // nil when it has to be built again
@@ -84,10 +82,7 @@ func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher,
 		r := newReader(c, s.kind)
 		switch source {
 		case cluster.NodeMetrics:
-			loops.Go(func() {
-				for p := (&poller{reader: r, store: s}); sleep(ctx, p.poll(ctx, usageScope{}), nil); {
-				}
-			})
+			loops.Go(func() { (&poller{reader: r, store: s}).run(ctx) })
 		case cluster.PodMetrics:
 			loops.Go(func() { w.pollPodUsage(ctx, &poller{reader: r, store: s, pods: w.stores[cluster.Pods]}, wakeUsage) })
 		default:
@@ -156,11 +151,11 @@ func (w *Watcher) Snapshot() (*cluster.Snapshot, uint64) {
 
 func (w *Watcher) hasFirstPicture(now time.Time) bool {
 	reached, optionalTried := false, w.scales != nil && w.apis != nil
-	for source, s := range w.stores {
+	for _, s := range w.stores {
 		status := s.status(now)
 		switch {
 		case s.kind.Optional:
-			optionalTried = optionalTried && status.tried && (source != cluster.PodMetrics || !status.up || w.sampled != nil)
+			optionalTried = optionalTried && status.tried
 		case !status.tried:
 			return false
 		default:
@@ -182,10 +177,6 @@ func (w *Watcher) build(marks []mark) *cluster.Snapshot {
 			continue
 		}
 		w.stores[kind.Source].each(func(object cluster.Object) { kind.Add(snapshot, object) })
-	}
-	if w.stores[cluster.PodMetrics].status(time.Now()).up {
-		// The first HPA of a namespace waits a moment for its samples, or it would seem to have none.
-		snapshot.HPAs = slices.DeleteFunc(snapshot.HPAs, func(hpa *cluster.HPA) bool { return !w.sampled.Has(hpa.Namespace) })
 	}
 	return snapshot
 }

@@ -75,8 +75,8 @@ func (f *fixture) snapshot() *cluster.Snapshot {
 	return s
 }
 
-// within checks once a second, and returns how long it took.
-func (f *fixture) within(limit time.Duration, what string, done func() bool) time.Duration {
+// within checks once a second.
+func (f *fixture) within(limit time.Duration, what string, done func() bool) {
 	f.Helper()
 	start := time.Now()
 	for synctest.Wait(); !done(); time.Sleep(time.Second) {
@@ -84,7 +84,6 @@ func (f *fixture) within(limit time.Duration, what string, done func() bool) tim
 			f.Fatalf("not within %v: %s", limit, what)
 		}
 	}
-	return time.Since(start)
 }
 
 func (f *fixture) throughout(length time.Duration, what string, holds func() bool) {
@@ -113,8 +112,8 @@ func (f *fixture) hasPods(want ...string) func() bool {
 }
 
 // only applies a fault to the requests whose address contains part.
-func only(part string, fault func(*http.Request) *http.Response) func(*http.Request) *http.Response {
-	return func(r *http.Request) *http.Response {
+func only(part string, fault fault) fault {
+	return func(r *http.Request) *reply {
 		if strings.Contains(r.URL.RequestURI(), part) {
 			return fault(r)
 		}
@@ -122,8 +121,8 @@ func only(part string, fault func(*http.Request) *http.Response) func(*http.Requ
 	}
 }
 
-func always(code int, body string) func(*http.Request) *http.Response {
-	return func(*http.Request) *http.Response { return answer(code, body) }
+func always(code int, body string) fault {
+	return func(*http.Request) *reply { return answer(code, body) }
 }
 
 func TestListsThenFollows(t *testing.T) {
@@ -169,7 +168,7 @@ func TestVersionMovesOnlyWithWhatIsKept(t *testing.T) {
 			f.Errorf("a quiet cluster was listed %d times", len(lists))
 		}
 		f.setFault(only("timeoutSeconds", always(http.StatusOK, `{"type":"ERROR","object":{"code":410}}`)))
-		f.throughout(5*time.Second, "up while it lists again", func() bool { return f.hasPods("a")() })
+		f.throughout(5*time.Second, "up while it lists again", func() bool { return f.hasPods("a")() && f.podsUp() })
 		f.setFault(nil)
 		time.Sleep(time.Minute)
 		if _, now := f.w.Snapshot(); now != version {
@@ -188,7 +187,7 @@ func TestNoSnapshotWhileASourceLoads(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.put(cluster.Pods, testPod("a", "1"))
 		f.streams = false
-		f.setFault(only("/api/v1/pods?limit", func(*http.Request) *http.Response {
+		f.setFault(only("/api/v1/pods?limit", func(*http.Request) *reply {
 			time.Sleep(30 * time.Second)
 			return nil
 		}))
@@ -210,7 +209,7 @@ func TestNoSnapshotFromAServerThatNeverAnswered(t *testing.T) {
 }
 
 func TestOutage(t *testing.T) {
-	for name, fault := range map[string]func(*http.Request) *http.Response{
+	for name, fault := range map[string]fault{
 		"silence":         silence,
 		"401":             always(http.StatusUnauthorized, ""),
 		"404":             always(http.StatusNotFound, ""),
@@ -282,7 +281,7 @@ func TestWatchesThatStaySilentAreMadeUpForByLists(t *testing.T) {
 
 func TestDenial(t *testing.T) {
 	simulate(t, func(f *fixture) {
-		f.setFault(func(r *http.Request) *http.Response {
+		f.setFault(func(r *http.Request) *reply {
 			if path := r.URL.Path; strings.HasSuffix(path, "/resourcequotas") || strings.HasSuffix(path, "/nodepools") || strings.HasSuffix(path, "/configmaps") {
 				return answer(http.StatusForbidden, "")
 			}
