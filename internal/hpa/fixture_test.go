@@ -75,12 +75,6 @@ func (w *world) lose(source cluster.Source, state cluster.SourceState) {
 	}
 }
 
-// addReplicaSet shows that the pods are of the present template.
-func (w *world) addReplicaSet() {
-	owner := cluster.Owner{GroupKind: cluster.Deployment, Name: "web"}
-	w.Revisions = append(w.Revisions, &cluster.Revision{Key: cluster.Key{Namespace: "shop", Name: "web-h"}, Owner: owner, IsReplicaSet: true, Replicas: 3})
-}
-
 func (w *world) run(spec *cluster.Spec) {
 	for _, pod := range w.Pods {
 		pod.Spec = spec

@@ -43,7 +43,7 @@ func (s *subject) hold(metrics []*metric) *Hold {
 	switch {
 	case holder != nil && shrinker != nil:
 		return holder.holds(HeldByOtherMetric,
-			fmt.Sprintf("With %s the count stays at %d, though %s alone would allow %d%s.", holder.reading(), replicas, shrinker.reading(), max(*shrinker.Proposal, s.hpa.MinReplicas), holder.threshold()),
+			fmt.Sprintf("Although %s would allow %d, %s holds %s%s.", shrinker.reading(), max(*shrinker.Proposal, s.hpa.MinReplicas), holder.reading(), plural(int(replicas), "replica"), holder.threshold()),
 			fmt.Sprintf("Raise the target for %s, or remove that metric if it does not fall when load does.", holder.Label()))
 	case holder != nil:
 		return s.heldByArithmetic(metrics)
@@ -93,7 +93,7 @@ func (s *subject) heldByArithmetic(metrics []*metric) *Hold {
 		return nil
 	}
 	m := cmp.Or(first(HeldByMissingSamples), first(HeldByTolerance), first(HeldByRounding))
-	because, fix := "", ""
+	var because, fix string
 	switch m.outcome.held {
 	case HeldByMissingSamples:
 		because = "pods without a sample are assumed to be busy"

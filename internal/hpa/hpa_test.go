@@ -152,12 +152,6 @@ func TestPendingChanges(t *testing.T) {
 			w.HPAs[0].Metrics[0] = queue
 			w.report("FailedGetResourceMetric", "missing request for cpu", failed)
 		}, "unknown ?", ""},
-		{"a webhook sets the request", func(w *world) { w.addReplicaSet(); w.Workloads[0].Template.Spec = specOf(containerOf("app", "")) }, "healthy 1", ""},
-		{"the LimitRange that set the request is gone", func(w *world) {
-			w.addReplicaSet()
-			w.Pods[0].Spec.LimitRanged = "LimitRanger plugin set: cpu, memory request for container app"
-			w.Workloads[0].Template.Spec = specOf(containerOf("app", ""))
-		}, "healthy 1 next_rollout_missing_request:app", ""},
 		{"the grace period is removed", next(&cluster.Spec{Containers: withProxy.Containers[:1]}), "healthy 1 unsafe:no_grace_period", ""},
 	})
 }

@@ -86,7 +86,7 @@ func (s *subject) judgeSpecs(m *metric) {
 		present[f.key()] = true
 		f.outdated = !lasting[f.key()] && s.nextPod() != nil
 	}
-	m.nextFaults = slices.DeleteFunc(next, func(f fault) bool { return present[f.key()] || s.completedByWebhook(f) })
+	m.nextFaults = slices.DeleteFunc(next, func(f fault) bool { return present[f.key()] })
 }
 
 // outage reports whether the metric's API is down. Our own failure to read it is no evidence, and a
@@ -122,7 +122,7 @@ func (s *subject) judgeBySamples(m *metric) {
 		return
 	}
 	if t.missing.pods > 0 {
-		s.note("There is no %s sample for %s, such as %s, which slows scaling in both directions.",
+		s.note("There is no sample of %s for %s, such as %s, which slows scaling in both directions.",
 			m.Label(), plural(t.missing.pods, "pod"), s.describePod(s.silentPod(m).Pod))
 	}
 	m.Availability, m.Basis = Available, FromSamples

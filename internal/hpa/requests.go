@@ -2,9 +2,7 @@ package hpa
 
 import (
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	helpers "k8s.io/component-helpers/resource"
 
@@ -76,20 +74,4 @@ func (s *subject) nextPodFaults(m *metric) []fault {
 		return nil
 	}
 	return specFaults(m, []shape{{first: &cluster.Pod{Spec: next}}})
-}
-
-// completedByWebhook reports whether a live pod of the present template has a request that the template
-// lacks and that no LimitRange gave it. A webhook then set it, and will set it on the next pod too.
-func (s *subject) completedByWebhook(f fault) bool {
-	w, live := s.target.workload, s.target.newest()
-	if f.reason != MissingRequest || live == nil || strings.Contains(live.Spec.LimitRanged+";", "request for container "+f.container+";") ||
-		strings.Contains(live.Spec.LimitRanged+";", "request for init container "+f.container+";") {
-		return false
-	}
-	if w.Status.UpdateRevision != "" {
-		return w.Status.Observed && live.Labels.Get(appsv1.ControllerRevisionHashLabelKey) == w.Status.UpdateRevision
-	}
-	return slices.ContainsFunc(s.RevisionsOf(w.Ref), func(r *cluster.Revision) bool {
-		return r.IsReplicaSet && r.Name == live.Owner.Name && r.Template == w.Template.ID
-	})
 }

@@ -93,7 +93,7 @@ func harmlessGaps(s *scene) {
 }
 
 func podLevelRequest(s *scene) {
-	if !s.AtLeast(s.t, "1.34") {
+	if s.older {
 		s.t.Skip("pod-level resources are on from 1.34")
 	}
 	spec := podSpec(app, container("b"))
@@ -189,14 +189,14 @@ func silentPods(s *scene) {
 	s.deploy(10, podSpec(app))
 	s.metrics.SetPods(s.namespace, s.samples("cpu", "100m")[:8]...)
 	s.autoscale(autoscaler(web, 1, 20, resourceMetric("cpu", utilization(80))))
-	s.verdict(active, `"desiredReplicas":10`).is("healthy 1").says(`"proposal":10`, "no cpu sample for 2 pods")
+	s.verdict(active, `"desiredReplicas":10`).is("healthy 1").says(`"proposal":10`, "no sample of cpu for 2 pods")
 }
 
 func heldByMemory(s *scene) {
 	s.deploy(3, podSpec(app))
 	s.use("cpu", "2m", "memory", "60Mi")
 	s.autoscale(autoscaler(web, 1, 5, cpu50, resourceMetric("memory", utilization(80))))
-	s.verdict(active, `"desiredReplicas":3`).is("healthy 11 held:other_metric").says("With memory at 60%", "it shrinks at 53%")
+	s.verdict(active, `"desiredReplicas":3`).is("healthy 11 held:other_metric").says("memory at 60% against a target of 80% holds 3 replicas", "it shrinks at 53%")
 
 	s.use("cpu", "2m", "memory", "54Mi")
 	s.await(web, `"averageUtilization":54`, `"desiredReplicas":3`)

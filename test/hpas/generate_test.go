@@ -94,10 +94,9 @@ func (s *scenario) podSpec() corev1.PodSpec {
 	if s.percent(25) {
 		spec.InitContainers = append(spec.InitContainers, container("setup", pick(s.dice, nil, []string{"cpu", "1500m"})...))
 	}
-	switch proxy := s.container("proxy"); {
-	case s.percent(30):
+	if proxy := s.container("proxy"); s.percent(30) {
 		spec.Containers = append(spec.Containers, proxy)
-	case s.percent(30):
+	} else if s.percent(30) {
 		proxy.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 		spec.InitContainers = append(spec.InitContainers, proxy)
 	}
@@ -115,10 +114,9 @@ func (s *scenario) addPod(i, load int, now time.Time) {
 	if s.kind == "Deployment" {
 		pod.OwnerReferences, pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = ownedBy("apps/v1", "ReplicaSet", s.name+"-hash"), "hash"
 	}
-	switch {
-	case s.percent(4): // of an older revision
-		pod.Spec = s.podSpec()
-	case s.percent(4) && i > 0:
+	if s.percent(4) {
+		pod.Spec = s.podSpec() // of an older revision
+	} else if s.percent(4) && i > 0 {
 		pod.Spec, pod.OwnerReferences = s.podSpec(), ownedBy("batch/v1", "Job", "migrate")
 	}
 	deleted := s.percent(5)
@@ -155,15 +153,15 @@ func (s *scenario) podStatus(now time.Time) corev1.PodStatus {
 	}
 	started, ready := now.Add(-time.Hour), corev1.ConditionTrue
 	changed := started.Add(time.Minute)
-	switch {
-	case s.percent(3):
+	if s.percent(3) {
 		return status
-	case s.percent(12):
+	}
+	if s.percent(12) {
 		started = now.Add(-40 * time.Second)
-		changed = now.Add(-pick[time.Duration](s.dice, 5, 14, 15, 30) * time.Second)
+		changed = now.Add(-time.Duration(pick(s.dice, 5, 14, 15, 30)) * time.Second)
 		ready = pick(s.dice, corev1.ConditionTrue, corev1.ConditionTrue, corev1.ConditionFalse)
-	case s.percent(12):
-		changed = started.Add(pick[time.Duration](s.dice, 0, 29, 30, 600) * time.Second)
+	} else if s.percent(12) {
+		changed = started.Add(time.Duration(pick(s.dice, 0, 29, 30, 600)) * time.Second)
 		ready = pick(s.dice, corev1.ConditionFalse, corev1.ConditionFalse, corev1.ConditionUnknown)
 	}
 	status.StartTime = &metav1.Time{Time: started}

@@ -29,6 +29,7 @@ const (
 type lab struct {
 	*cp.Cluster
 	metrics *cp.MetricsAPI
+	older   bool // than 1.34, whose rules are the ones followed; docs/hpas.md lists the differences
 }
 
 func startLab(t *testing.T, options cp.Options, syncPeriod time.Duration) *lab {
@@ -39,7 +40,7 @@ func startLab(t *testing.T, options cp.Options, syncPeriod time.Duration) *lab {
 		"--vmodule=horizontal=4", // logs each proposal, which no status shows
 	}
 	c := cp.Start(t, options)
-	return &lab{c, c.StartMetricsAPI(t, cp.ResourceMetrics, cp.CustomMetrics, cp.ExternalMetrics)}
+	return &lab{c, c.StartMetricsAPI(t, cp.ResourceMetrics, cp.CustomMetrics, cp.ExternalMetrics), !c.AtLeast(t, "1.34")}
 }
 
 func (l *lab) snapshot(t *testing.T) *cluster.Snapshot {

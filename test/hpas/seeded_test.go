@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -147,14 +148,19 @@ func (l *lab) compareRound(t *testing.T, hpas []*autoscalingv2.HorizontalPodAuto
 			c.flag(seen[h.Key], m.Index, "with all read")
 			c.flag(unsampled[h.Key], m.Index, "without samples")
 			// With the status hidden, nothing can have been copied from it. An HPA with no pods then looks like a new one.
-			if isResource(m) && hasPods[h.Target.Name] {
+			if isResource(m) && hasPods[h.Target.Name] && (!l.older || m.Container == "") {
 				c.flag(blind[h.Key], m.Index, "without the status")
 			}
 			tally[fmt.Sprint(m.Type, " ", m.Availability)]++
 		}
 		c.values(blind[h.Key])
 		c.cause(seen[h.Key])
-		c.proposal(seen[h.Key], proposals[h.Target.Name])
+		atUpperTolerance := func(m hpa.Metric) bool {
+			return m.Current != nil && m.Current.Amount/m.Target.Amount == 1+hpa.DefaultTolerance
+		}
+		if !l.older || !slices.ContainsFunc(seen[h.Key].Metrics, atUpperTolerance) {
+			c.proposal(seen[h.Key], proposals[h.Target.Name])
+		}
 	}
 	return seen, tally
 }

@@ -65,6 +65,9 @@ func replicaSetVictims(s *scene, d dice) {
 		}
 		status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", RestartCount: int32(restarts[i] / 3)}}
 		status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "proxy", RestartCount: int32(restarts[i] % 3)}}
+		if s.older {
+			status.ContainerStatuses[0].RestartCount = int32(restarts[i])
+		}
 		if d.percent(15) {
 			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, corev1.PodDeletionCost, pick(d, "-5", "7"))
 			succeed(pods.Patch(s.t.Context(), pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}))(s.t)
