@@ -129,6 +129,7 @@ func forms(t testing.TB) map[string]string {
 		"typed YAML lists":         nodeYAML + "---\napiVersion: v1\nitems:\n" + asItems("", untyped(podYAML)) + "kind: PodList\n",
 		"bare YAML list":           asItems("", nodeYAML, podYAML),
 		"flow list":                "---\n{apiVersion: v1, kind: List, items: [\n" + node + ",\n" + pod + ",\n]}\n",
+		"Unicode line separator":   strings.Replace(list, "not an item", "one\u2028        two", 1),
 		"CRLF":                     crlf(list),
 		"byte-order mark":          "\uFEFF" + list,
 		"Latin-1 comment":          "# caf\xe9\n" + list,

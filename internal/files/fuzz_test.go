@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -63,6 +65,26 @@ func FuzzYAMLAsKubectlReadsIt(f *testing.F) {
 			} else if err != nil && wantErr == nil && !strings.Contains(value, "\n") {
 				t.Errorf("%s: %v", field, err)
 			}
+		}
+	})
+}
+
+// FuzzYAMLAsKubectlWritesIt puts any text in a list, by kubectl's library, and expects it back.
+func FuzzYAMLAsKubectlWritesIt(f *testing.F) {
+	for _, text := range []string{"yes", "1e3", "0x1f", "1:30", "2026-01-01", "null", "<<", "a\n- b\n---\nitems:\n\n", "a\u2028- b\n", "a\u0085b\r", " \t\n", strings.Repeat("- a ", 99)} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		node := func(name string) v1.Node {
+			return v1.Node{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}, ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.NodeSpec{ProviderID: text}}
+		}
+		written, err := yaml.Marshal(v1.NodeList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, Items: []v1.Node{node("a"), node("b")}})
+		var want v1.NodeList
+		if err != nil || yaml.Unmarshal(written, &want) != nil {
+			t.Skip("kubectl cannot write it, or read it back")
+		}
+		if got := read(t, string(written)).Nodes; len(got) != 2 || got[1].ProviderID != want.Items[1].Spec.ProviderID {
+			t.Errorf("got %+v from\n%s", got, written)
 		}
 	})
 }

@@ -29,6 +29,9 @@ type listCutter struct {
 	indent  int // of the items' dashes
 }
 
+// cutTag tells the parts that follow our markers from the file's own documents.
+const cutTag = "!cut"
+
 type cutterState int
 
 const (
@@ -48,7 +51,7 @@ func (c *listCutter) Read(p []byte) (int, error) {
 		if !c.midLine {
 			c.lines++
 			if c.cutsBefore(line) {
-				c.cuts, c.marker = append(c.cuts, c.lines), []byte("---\n")
+				c.cuts, c.marker = append(c.cuts, c.lines), []byte("--- "+cutTag+"\n")
 				c.lines++
 			}
 		}
@@ -94,10 +97,10 @@ func startsWithWord(text []byte, word string) bool {
 	return ok && (len(rest) == 0 || rest[0] <= ' ')
 }
 
-// original turns a line number of the parser's into the file's, and tells whether that line is a cut.
-func (c *listCutter) original(line int) (number int, isCut bool) {
-	before, isCut := slices.BinarySearch(c.cuts, line)
-	return line - before, isCut
+// original turns a line number of the parser's into the file's.
+func (c *listCutter) original(line int) int {
+	before, _ := slices.BinarySearch(c.cuts, line)
+	return line - before
 }
 
 var parserError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
@@ -117,12 +120,12 @@ func (s *splitter) yaml(text io.Reader) error {
 		case err != nil:
 			return s.brokenYAML(err, cutter, cutsSeen < len(cutter.cuts) && doc.line > 0)
 		}
-		if _, continues := cutter.original(root.Line); !continues || doc.line == 0 {
+		if root.Content[0].Tag != cutTag || doc.line == 0 {
 			if err := doc.finish(); err != nil {
 				return err
 			}
 			doc = s.startDocument()
-			doc.line, _ = cutter.original(root.Content[0].Line)
+			doc.line = cutter.original(root.Content[0].Line)
 			s.at.line = doc.line
 		} else {
 			cutsSeen++
@@ -145,7 +148,7 @@ func (s *splitter) brokenYAML(err error, cutter *listCutter, inList bool) error 
 		s.startDocument()
 	}
 	line, _ := strconv.Atoi(match[1])
-	s.at.line, _ = cutter.original(line)
+	s.at.line = cutter.original(line)
 	if strings.HasSuffix(match[2], "cannot start any token") {
 		match[2] += ", such as a tab"
 	}
@@ -172,7 +175,7 @@ func (d *document) yamlFields(node *yaml.Node, cutter *listCutter) error {
 		key := node.Content[i]
 		if d.keys[key.Value] {
 			d.at.item = 0
-			d.at.line, _ = cutter.original(key.Line)
+			d.at.line = cutter.original(key.Line)
 			return repeatedKey(key)
 		}
 		d.keys[key.Value] = true
@@ -204,7 +207,7 @@ func (d *document) yamlItems(list *yaml.Node, cutter *listCutter) error {
 	}
 	for _, node := range list.Content {
 		d.at.item++
-		d.at.line, _ = cutter.original(node.Line)
+		d.at.line = cutter.original(node.Line)
 		item, err := d.toJSON(node, cutter)
 		if err != nil {
 			return err

@@ -26,7 +26,7 @@ func (s *splitter) toJSON(node *yaml.Node, cutter *listCutter) (rawObject, error
 	err := w.value(node, 0)
 	s.expanded += int64(allowed - w.budget + len(w.json))
 	if w.fault != nil {
-		s.at.line, _ = cutter.original(w.fault.Line)
+		s.at.line = cutter.original(w.fault.Line)
 	}
 	return w.rawObject, err
 }
