@@ -134,7 +134,7 @@ func (r run) saveProfiles(s subject) error {
 // measureRelist restarts the API server without streamed lists, and waits until the exporter has listed again.
 func (r run) measureRelist(s subject, into figures) {
 	startAPIServer(r.B, r.cluster, func() { r.cluster.RestartAPIServer("--feature-gates=WatchList=false") })
-	// Only an exporter that has listed the pods again can know of one that was written while it could not watch.
+	// The outage makes it list again, and a new pod shows when that is over.
 	pending := r.layout.pods[0].pod()
 	pending.Name, pending.Spec.NodeName, pending.OwnerReferences, pending.Labels = "pending", "", nil, nil
 	controlplane.Must(r, put(r.Context(), r.cluster.EtcdURL, stored{"pods", pending}))

@@ -111,16 +111,16 @@ func (s subject) waitForFullAnswer(b *testing.B) (total int) {
 
 const scrapeInterval = 30 * time.Second
 
-// startPrometheus returns once it has stored one scrape of the subject.
+// startPrometheus returns once it has stored three scrapes of the subject, by when both have settled.
 func (s subject) startPrometheus(b *testing.B) *controlplane.Process {
 	address := controlplane.FreeAddress(b)
 	config := fmt.Sprintf("scrape_configs: [{job_name: subject, scrape_interval: %v, scrape_timeout: %[1]v, static_configs: [{targets: [%q]}]}]", scrapeInterval, s.address)
 	p := controlplane.Spawn(b, controlplane.Program(b, "prometheus"), "--web.listen-address="+address,
 		"--config.file="+controlplane.WriteFile(b, "prometheus.yaml", config), "--storage.tsdb.path="+b.TempDir())
-	p.WaitUntil(b, func() error {
-		answer, err := controlplane.Get(b, "http://"+address+"/api/v1/query?query=up==1")
+	controlplane.Within(b, 10*scrapeInterval, func() error {
+		answer, err := controlplane.Get(b, "http://"+address+"/api/v1/query?query=sum_over_time(up[5m])>=3")
 		if err == nil && !strings.Contains(answer, `"subject"`) {
-			err = fmt.Errorf("no scrape yet: %s", answer)
+			err = fmt.Errorf("too few scrapes: %s", answer)
 		}
 		return err
 	})
