@@ -209,6 +209,7 @@ func (b *Board) applyRemoval(index int, sign int64) {
 		line.Used -= sign * line.measures.useOf(spec, line.Quota)
 	}
 	if old.spot == nowhere {
+		b.removeContender(index, sign)
 		return
 	}
 	s := &b.spots[old.spot]

@@ -61,7 +61,7 @@ func (b *Board) Key(rank []int) uint64 {
 		}
 	}
 	for i := range b.contenders {
-		key = mix(key, int64(b.contenders[i].left))
+		key = mix(mix(key, int64(b.contenders[i].left)), int64(b.contenders[i].took))
 	}
 	for _, placed := range b.placedOf {
 		key = mix(key, placed)

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -66,29 +67,39 @@ type contender struct {
 	spec  *cluster.Spec
 	spots []int
 	left  int
+
+	// A StatefulSet's own old pod contends too, until its turn comes to be removed.
+	old, took int
 }
 
 // taking is one waiting pod in the place of an old one.
 type taking struct{ old, contender int }
 
-// Contest makes other workloads' waiting pods take whatever room is freed that they can use, and returns
-// one of them, or nil if there is none. Call it on the starting state.
+// Contest makes the waiting pods take whatever room is freed that they can use, and returns one of
+// them, or nil if there is none. Call it on the starting state.
 func (b *Board) Contest() *cluster.Pod {
 	var first *cluster.Pod
 	for _, q := range b.c.queues() {
-		pod := q.pods[0]
-		if pod.Spec.Priority < b.Pod.Spec.Priority || slices.Contains(b.Old, pod) || slices.Contains(b.New, pod) {
+		c := contender{spec: q.pods[0].Spec, left: len(q.pods), old: nowhere, took: nowhere}
+		if c.spec.Priority < b.Pod.Spec.Priority || slices.Contains(b.New, q.pods[0]) {
 			continue
 		}
-		c := contender{spec: pod.Spec, left: len(q.pods)}
 		for id := range b.spots {
-			if s := &b.spots[id]; len(s.olds) > 0 && s.node != nowhere && q.nodes.Has(s.node) && b.fitsWithoutOld(s, pod.Spec) {
+			if s := &b.spots[id]; len(s.olds) > 0 && s.node != nowhere && q.nodes.Has(s.node) && b.fitsWithoutOld(s, c.spec) {
 				c.spots = append(c.spots, id)
 			}
 		}
-		if len(c.spots) > 0 {
-			if b.contenders = append(b.contenders, c); first == nil {
-				first = pod
+		if len(c.spots) == 0 {
+			continue
+		}
+		if !slices.Contains(b.Old, q.pods[0]) {
+			b.contenders, first = append(b.contenders, c), cmp.Or(first, q.pods[0])
+			continue
+		}
+		for _, pod := range q.pods {
+			if old, isOld := b.oldIndex(pod); isOld && old >= b.FirstBatch && b.olds[old].spot == nowhere {
+				c.old, c.left = old, 1
+				b.contenders, first = append(b.contenders, c), cmp.Or(first, pod)
 			}
 		}
 	}
@@ -119,7 +130,12 @@ func (b *Board) hasRoom(id int, spec *cluster.Spec) bool {
 // offer lets the contenders take the room on a spot that an old pod has just left.
 func (b *Board) offer(old, id int) {
 	for i := range b.contenders {
-		for c := &b.contenders[i]; c.left > 0 && slices.Contains(c.spots, id) && b.hasRoom(id, c.spec); c.left-- {
+		c := &b.contenders[i]
+		if c.old != nowhere && b.olds[c.old].removed {
+			continue
+		}
+		for ; c.left > 0 && slices.Contains(c.spots, id) && b.hasRoom(id, c.spec); c.left-- {
+			c.took = id
 			b.release(id, c.spec.Requests, -1)
 			b.takings = append(b.takings, taking{old, i})
 		}
@@ -130,8 +146,18 @@ func (b *Board) offer(old, id int) {
 func (b *Board) withdraw(old, id int) {
 	for last := len(b.takings) - 1; last >= 0 && b.takings[last].old == old; last-- {
 		c := &b.contenders[b.takings[last].contender]
-		c.left++
+		c.left, c.took = c.left+1, nowhere
 		b.release(id, c.spec.Requests, 1)
 		b.takings = b.takings[:last]
+	}
+}
+
+// removeContender frees, or for a sign of -1 takes again, the room that a waiting old pod has won.
+func (b *Board) removeContender(old int, sign int64) {
+	for i := range b.contenders {
+		if c := &b.contenders[i]; c.old == old && c.took != nowhere {
+			b.release(c.took, c.spec.Requests, sign)
+			b.refresh(c.took)
+		}
 	}
 }

@@ -87,3 +87,13 @@ func TestDaemonSets(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitingOldPodTakesTheRoomOfAHigherOrdinal(t *testing.T) {
+	w := &World{}
+	w.Node("a", "750m")
+	s := w.StatefulSet("web", 2, "500m")
+	s.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
+	w.Run(s, "", "a")
+	// At 375m both would fit in the end, but the old web-0 gets in first.
+	equal(t, "fix", fixOf(expect(t, w, Blocked, fit.InsufficientCPU), LowerRequest), "Lower the cpu request of container app from 500m to 250m")
+}
