@@ -99,7 +99,8 @@ func (s *series) add(value float64, values ...string) {
 		_, _ = s.out.WriteString("# HELP " + s.Name + " " + s.Help + "\n# TYPE " + s.Name + " gauge\n")
 	}
 	s.written[identity] = struct{}{}
-	s.line = append(strconv.AppendFloat(append(line, '}', ' '), value, 'g', -1, 64), '\n')
+	s.line = strconv.AppendFloat(append(line, '}', ' '), value, 'g', -1, 64)
+	s.line = append(s.line, '\n')
 	_, _ = s.out.Write(s.line)
 }
 

@@ -30,7 +30,7 @@ func ContentSecurityPolicy() string {
 // templates are parsed on first use, which check and explain never reach.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(style) },
+		"style": func() template.CSS { return template.CSS(style) }, //nolint:gosec // our own embedded file
 		"name":  Name, "arguments": Arguments, "link": explainLink, "prose": prose,
 		"amount": amount, "percent": percent, "barWidth": barWidth, "count": report.Count[int],
 	}).ParseFS(pageFiles, "page/*.html"))

@@ -125,7 +125,7 @@ func TestGzipIsOneMemberWithTheSameText(t *testing.T) {
 	ours := func(text []byte) (lines string) {
 		for line := range strings.Lines(string(text)) {
 			if strings.HasPrefix(line, "headroom_") {
-				lines += line //nolint:modernize // a few hundred lines
+				lines += line
 			}
 		}
 		return lines
