@@ -58,7 +58,9 @@ func playSeeded(s *stage, cases []*managed, tally *scenario.Tally) {
 		}
 	}
 	s.Play(func(c *scenario.Case) {
-		if states[c] == "needs_node" || states[c] == "blocked" {
+		// A first rollout that never ended is the one that was judged, and a restart would begin another.
+		underWay := len(metrics.Select("headroom_rollout_in_progress", "namespace", c.Name)) > 0
+		if !underWay && (states[c] == "needs_node" || states[c] == "blocked") {
 			s.Restart(c.Workload)
 		}
 	})

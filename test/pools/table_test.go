@@ -51,6 +51,8 @@ var situations = []situation{
 	{"grown, and Karpenter has bigger", karpenter, 2, []step{growsTo("9")}, "can_grow", needsCPU, 1},
 	{"DaemonSets leave just enough", groups, 1, []step{agent("1"), growsTo("7")}, "can_grow", needsCPU, 1},
 	{"DaemonSets leave too little", groups, 1, []step{agent("1"), growsTo("7001m")}, "can_grow", blockedCPU, 0},
+	{"an old pod waits too", groups, 2, []step{twoReplicas, growsTo("6")}, "can_grow", needsCPU, 2},
+	{"an old pod waits for the last node", groups, 1, []step{twoReplicas, growsTo("6")}, "can_grow", blockedCPU, 0},
 
 	{"a quota", groups, 2, []step{quota}, "can_grow", "blocked/quota", 0},
 	{"a volume on one node", karpenter, 2, []step{volumeOn(corev1.LabelHostname)}, "can_grow", blockedCPU, 0},
@@ -58,6 +60,8 @@ var situations = []situation{
 }
 
 func using(cpus int64) step { return func(m *managed) { m.used, m.limit = cpus, 100 } }
+
+func twoReplicas(m *managed) { m.Workload.Replicas = 2 }
 
 func noNodes(m *managed) { m.Nodes = nil }
 
