@@ -115,6 +115,7 @@ func shop() *ct.World {
 	w.Run(w.Deployment("big", 1, "600m"), "a")
 	w.Run(w.Deployment("small", 1, "100m"), "a")
 	w.Run(w.Deployment("homeless", 1, "2"), "")
+	w.Deployment("paused", 0, "1").Spec.Paused = true
 	addHPA(w, "small", 6, v1.ResourceMemory, v1.ResourceMemory)
 	return w
 }
@@ -125,11 +126,12 @@ func TestRolloutsAndHPAs(t *testing.T) {
 		"rollout_fit_pods shop big deployment": 0, "rollout_surge_pods shop big deployment": 1, "rollout_surge_headroom_pods shop big deployment": -1,
 		"rollout_state shop small deployment ok ": 1, "rollout_surge_headroom_pods shop small deployment": 2,
 		"workload_unschedulable_pods shop homeless deployment": 1, "workload_below_min_available shop homeless deployment": 1,
-		"hpa_info shop small small deployment": 1, "hpa_replicas shop small": 1, "hpa_max_replicas shop small": 6,
+		"rollout_paused shop paused deployment": 1,
+		"hpa_info shop small small deployment":  1, "hpa_replicas shop small": 1, "hpa_max_replicas shop small": 6,
 		"hpa_metric_available shop small 0 Resource memory": 0, "hpa_metric_available shop small 1 Resource memory": 0,
 		"hpa_problem shop small missing_request app": 1, "hpa_unplaceable_replicas shop small": 2,
 		"hpa_target_grace_period_seconds shop small": 30, "hpa_target_prestop_hook shop small": 0,
-	}, "rollout_blocking_pool shop small", "rollout_in_progress", "workload_unschedulable_pods shop big", "hpa_at_max")
+	}, "rollout_blocking_pool shop small", "rollout_in_progress", "rollout_paused shop big", "workload_unschedulable_pods shop big", "hpa_at_max")
 }
 
 func TestUnreadPodsAreNeverZero(t *testing.T) {

@@ -33,6 +33,8 @@ var rolloutFamilies = []family{
 		}),
 	perRollout("rollout_in_progress", nil, "1 while a rollout is under way and not paused. Absent otherwise.",
 		func(v *rollout.Verdict, s *series) { s.addNonZero(oneIf(v.Now.UnderWay)) }),
+	perRollout("rollout_paused", nil, "1 while the workload's rollouts are paused. Absent otherwise.",
+		func(v *rollout.Verdict, s *series) { s.addNonZero(oneIf(v.Now.Paused)) }),
 	perRollout("workload_unschedulable_pods", nil, "Pods of the workload that the scheduler cannot place now. Absent when 0.",
 		func(v *rollout.Verdict, s *series) { s.addNonZero(float64(v.Now.Unschedulable)) }),
 	perRollout("workload_refused_pods", nil, "Pods of the workload that admission refuses now. Absent when 0.",

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net/http"
 	"net/http/pprof"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -96,6 +98,18 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	http.Error(w, "internal error; the log has the cause", http.StatusInternalServerError)
 }
 
+// errorLog takes net/http's complaints. A TCP probe of a TLS port causes one every few seconds, which is no fault.
+type errorLog struct{ logger *slog.Logger }
+
+func (l errorLog) Write(line []byte) (int, error) {
+	text, write := strings.TrimSpace(string(line)), l.logger.Warn
+	if strings.HasPrefix(text, "http: TLS handshake error") && (strings.HasSuffix(text, "EOF") || strings.HasSuffix(text, "connection reset by peer")) {
+		write = l.logger.Debug
+	}
+	write("HTTP server error", "err", text)
+	return len(line), nil
+}
+
 // Run refreshes and serves until the context ends, then lets the requests under way finish.
 func (s *Server) Run(ctx context.Context, listen *web.FlagConfig) error {
 	ctx, stop := context.WithCancel(ctx)
@@ -103,7 +117,7 @@ func (s *Server) Run(ctx context.Context, listen *web.FlagConfig) error {
 	go s.Refresh(ctx)
 
 	server := &http.Server{
-		Handler: s.Handler(), MaxHeaderBytes: 64 << 10,
+		Handler: s.Handler(), MaxHeaderBytes: 64 << 10, ErrorLog: log.New(errorLog{s.Logger}, "", 0),
 		ReadTimeout: 30 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 5 * time.Minute,
 	}
 	failed := make(chan error, 1)

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"io"
+	"net"
 	"strings"
 	"syscall"
 	"testing"
@@ -54,5 +57,29 @@ func TestBasicAuthCoversMetricsAndPages(t *testing.T) {
 		if _, err := cp.Get(t, "http://"+address+path); err == nil || !strings.Contains(err.Error(), "401") {
 			t.Errorf("%s without a password: %v", path, err)
 		}
+	}
+}
+
+func TestTCPProbesOfATLSPortAreNoWarning(t *testing.T) {
+	address, keys := cp.FreeAddress(t), cp.NewKeyPair(t)
+	config := cp.WriteFile(t, "web.yaml", fmt.Sprintf("tls_server_config: {cert_file: %q, key_file: %q}", keys.CertFile, keys.KeyFile))
+	daemon := cp.Spawn(t, cp.Product(t), "--demo", "--web.listen-address", address, "--web.config.file", config, "--log.level=debug")
+	for sent, level := range map[string]string{"": "level=DEBUG", "GET / HTTP/1.0\r\n\r\n": "level=WARN"} {
+		var probe net.Conn
+		daemon.WaitUntil(t, func() (err error) {
+			probe, err = new(net.Dialer).DialContext(t.Context(), "tcp", address)
+			return err
+		})
+		_, err := io.WriteString(probe, sent)
+		cp.Must(t, err)
+		cp.Must(t, probe.Close())
+		daemon.WaitUntil(t, func() error {
+			for line := range strings.Lines(daemon.Output()) {
+				if strings.Contains(line, probe.LocalAddr().String()) && strings.Contains(line, level) {
+					return nil
+				}
+			}
+			return fmt.Errorf("no line with %s after sending %q", level, sent)
+		})
 	}
 }
