@@ -33,10 +33,10 @@ func TestFixesInAdvance(t *testing.T) {
 
 // tryFixes applies one offered fix to each case, restarts it unless it is rolling anyway, and expects it to finish.
 func tryFixes(t *testing.T, w *scenario.World, cases []*scenario.Case, p prediction, tally *scenario.Tally) {
-	chosen := map[*scenario.Case]rollout.Fix{}
+	chosen, underway := map[*scenario.Case]rollout.Fix{}, map[*scenario.Case]bool{}
 	for _, c := range cases {
 		if fixes := p.verdicts[c.Name].Explain().Fixes; len(fixes) > 0 {
-			chosen[c] = fixes[c.Seed%uint64(len(fixes))]
+			chosen[c], underway[c] = fixes[c.Seed%uint64(len(fixes))], w.Underway(c)
 			addNodes(t, w, c, chosen[c].Nodes)
 			applyPatches(t, w, c, chosen[c], false)
 		}
@@ -46,7 +46,7 @@ func tryFixes(t *testing.T, w *scenario.World, cases []*scenario.Case, p predict
 	}
 	w.Settle()
 	w.Play(func(c *scenario.Case) {
-		if fix, ok := chosen[c]; ok && !applyPatches(t, w, c, fix, true) && !w.Restarted(c) {
+		if fix, ok := chosen[c]; ok && !applyPatches(t, w, c, fix, true) && !underway[c] {
 			w.Restart(c.Workload)
 		}
 	})

@@ -109,7 +109,7 @@ func (w *World) probePod(c *Case, number int) *corev1.Pod {
 func (w *World) nextHash(c *Case) string {
 	if w.Underway(c) {
 		for _, pod := range w.Pods(c.Workload) {
-			if pod.Annotations[restartedAt] != "" {
+			if pod.Annotations[restartedAt] == w.begun[c.Workload] {
 				return pod.Labels[c.Workload.HashLabel()]
 			}
 		}

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
@@ -210,8 +211,18 @@ func hostPort(c *Case) {
 	}
 	theirs := corev1.ContainerPort{ContainerPort: 80, HostPort: 8080, Protocol: oneOf(c, corev1.ProtocolTCP, corev1.ProtocolTCP, corev1.ProtocolUDP), HostIP: oneOf(c, "", "127.0.0.3")}
 	nodes, names := c.someNodes()
-	c.note("%s port on %q taken later on %s", theirs.Protocol, theirs.HostIP, names)
-	c.neighboursLater("ingress", nodes, func(pod *corev1.Pod) { pod.Spec.Containers[0].Ports = []corev1.ContainerPort{theirs} })
+	c.note("%s port on %q taken later where free on %s", theirs.Protocol, theirs.HostIP, names)
+	// No kubelet admits two pods with one port, and the scheduler forgets the port when either of them goes.
+	clashes := theirs.Protocol == corev1.ProtocolTCP && (theirs.HostIP == "" || port.HostIP == "")
+	c.Then(func(w *World) {
+		for _, node := range nodes {
+			if !clashes || !slices.ContainsFunc(w.Pods(c.Workload), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node.Name }) {
+				pod := c.Neighbour("ingress", node, nil)
+				pod.Spec.Containers[0].Ports = []corev1.ContainerPort{theirs}
+				w.Create(pod)
+			}
+		}
+	})
 }
 
 // atMost lowers the replicas to what a rule lets run, and often to exactly that, where rollouts hang.

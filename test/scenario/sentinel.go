@@ -47,11 +47,10 @@ func (s *sentinel) pass() {
 	for _, workload := range s.workloads {
 		w.Restart(workload)
 	}
-	first := w.ticks - len(s.workloads) + 1
 	controlplane.Eventually(w.t, func() error {
-		for i, workload := range s.workloads {
+		for _, workload := range s.workloads {
 			pods := w.Pods(workload)
-			if len(pods) != 1 || pods[0].Annotations[restartedAt] != fmt.Sprint(first+i) || !controlplane.PodReady(pods[0]) || !w.Finished(workload) {
+			if len(pods) != 1 || pods[0].Annotations[restartedAt] != w.begun[workload] || !controlplane.PodReady(pods[0]) || !w.Finished(workload) {
 				return fmt.Errorf("the sentinel %s has not rolled out", workload.Kind)
 			}
 		}

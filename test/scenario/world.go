@@ -33,13 +33,14 @@ type World struct {
 	ticks int
 	// bystanders are the live neighbours of each case when its rollout began.
 	bystanders map[*Case]int
-	restarted  map[*Workload]bool
+	// begun holds the restartedAt annotation of each workload's latest rollout. A creation counts only if it got stuck.
+	begun map[*Workload]string
 }
 
 // Start runs a control plane, builds the cases in it, and returns once all is at rest.
 func Start(t testing.TB, cases []*Case) *World {
 	t.Helper()
-	w := &World{Cases: cases, t: t, bystanders: map[*Case]int{}, restarted: map[*Workload]bool{}}
+	w := &World{Cases: cases, t: t, bystanders: map[*Case]int{}, begun: map[*Workload]string{}}
 	w.gate = newGate(w)
 	w.Cluster = controlplane.Start(t, controlplane.Options{
 		Controllers: "deployment,replicaset,statefulset,daemonset,resourcequota,persistentvolume-binder",
@@ -69,6 +70,9 @@ func Start(t testing.TB, cases []*Case) *World {
 	}
 	w.Settle()
 	for _, c := range cases {
+		if c.Workload.Kind == Deployment && !w.Finished(c.Workload) {
+			w.begun[c.Workload] = ""
+		}
 		for _, step := range c.Later {
 			step(w)
 		}
@@ -139,12 +143,12 @@ func (w *World) Manifest(workload *Workload, withReplicas bool) map[string]any {
 }
 
 func (w *World) beginRollouts() {
-	begun := false
+	some := false
 	for _, c := range w.Cases {
 		if c.Underway == nil {
 			continue
 		}
-		begun = true
+		some = true
 		w.gate.hold(c.Name, c.Underway.Started)
 		if c.Underway.Change != nil {
 			c.Underway.Change(c.Workload)
@@ -154,15 +158,15 @@ func (w *World) beginRollouts() {
 		}
 		w.replaceTemplate(c.Workload)
 	}
-	if begun {
+	if some {
 		w.Settle()
 	}
 }
 
 func (w *World) replaceTemplate(workload *Workload) {
-	w.restarted[workload] = true
+	w.begun[workload] = w.tick()
 	template := workload.Template.DeepCopy()
-	set(&template.Annotations, restartedAt, w.tick())
+	set(&template.Annotations, restartedAt, w.begun[workload])
 	Edit(w, workload.Object(), func(live runtime.Object) { *templateOf(live) = *template })
 }
 
@@ -186,8 +190,8 @@ func (w *World) tick() string {
 
 // Restart begins a rollout with the patch that kubectl rollout restart sends.
 func (w *World) Restart(workload *Workload) {
-	w.restarted[workload] = true
-	w.must(w.Patch(workload.Object(), fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, restartedAt, w.tick())))
+	w.begun[workload] = w.tick()
+	w.must(w.Patch(workload.Object(), fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, restartedAt, w.begun[workload])))
 }
 
 // Roll restarts each case's workload, unless a rollout is under way or paused, and lets them all go as far as they can.
@@ -201,11 +205,11 @@ func (w *World) Roll() {
 	})
 }
 
-// Restarted reports whether the case's workload has been restarted since it was created.
-func (w *World) Restarted(c *Case) bool { return w.restarted[c.Workload] }
-
-// Underway reports whether the case began a rollout that has not ended yet.
-func (w *World) Underway(c *Case) bool { return c.Underway != nil && !w.Finished(c.Workload) }
+// Underway reports whether the case's workload has begun a rollout that has not ended yet.
+func (w *World) Underway(c *Case) bool {
+	_, begun := w.begun[c.Workload]
+	return begun && !w.Finished(c.Workload)
+}
 
 // Play calls begin for each case, lets held pods start and terminating pods go, and waits until all is at rest.
 func (w *World) Play(begin func(*Case)) {
