@@ -39,6 +39,9 @@ type verdict struct {
 	Next         *verdict
 }
 
+// noWarning is only counted: where the pods of the first rollout land is partly chance.
+const noWarning rollout.State = "no warning"
+
 type results struct{ gates, verdicts, next *scenario.Tally }
 
 func TestSeeded(t *testing.T) {
@@ -137,13 +140,16 @@ func (r results) compare(w *scenario.World, release release) (problems []string)
 func (r results) compareNext(w *scenario.World, releases map[*scenario.Case]release, dump scenario.Dump) {
 	var restarted []*scenario.Case
 	w.Play(func(c *scenario.Case) {
-		if release := releases[c]; len(release.workloads) == 1 && release.verdicts[0].Next != nil && w.Finished(release.workloads[0]) {
+		if release := releases[c]; len(release.workloads) == 1 && !release.verdicts[0].Unchanged && w.Finished(release.workloads[0]) {
 			restarted = append(restarted, c)
 			w.Restart(release.workloads[0])
 		}
 	})
 	for _, c := range restarted {
 		next, finished := releases[c].verdicts[0].Next, w.Finished(releases[c].workloads[0])
+		if next == nil {
+			next = &verdict{State: noWarning}
+		}
 		r.next.Add(string(next.State), finished)
 		if next.contradictedBy(finished) {
 			w.Disagree(c, dump, "-apply", "predicted %+v for the rollout after this one; really finished is %v\n  manifests in %s",

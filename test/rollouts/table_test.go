@@ -41,6 +41,7 @@ var situations = []situation{
 	{"full, 3 replicas", deployment, 3, one, []step{free(0)}, blocked, cpu, 3},
 	{"full, 1 replica", deployment, 1, one, []step{free(0)}, blocked, cpu, 1},
 	{"full, 3 replicas, one unready", deployment, 3, one, []step{free(0), unready(0)}, blocked, cpu, 2},
+	{"full, 4 replicas, another pod waiting", deployment, 4, one, []step{free(0), (*scenario.Case).AddStranger}, rollout.AtRisk, cpu, 3},
 	{"one free slot", deployment, 3, one, []step{free(1)}, ok, "", 0},
 	{"a pod of lower priority", deployment, 3, one, []step{evictable}, rollout.Preempts, cpu, 0},
 	{"full, both bounds round to 0", deployment, 3, one, []step{free(0), bounds("0", "10%")}, degraded, cpu, 0},

@@ -37,6 +37,7 @@ var rules = []rule{
 	{10, 15, unreadyPods},
 	{4, 10, deletionCosts},
 	{100, 100, fillNodes},
+	{3, 3, waitingStranger},
 	{14, 3, limitRange},
 	{16, 10, quota},
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/kube-headroom/kube-headroom/test/controlplane"
@@ -111,6 +112,23 @@ func (c *Case) fill(w *World, node *corev1.Node, room Room, each float64) {
 		pod.Spec.PriorityClassName = HighPriority
 		w.Create(pod)
 	}
+}
+
+func waitingStranger(c *Case) {
+	c.note("a stranger of the same size asks for a node")
+	c.AddStranger()
+}
+
+// AddStranger adds a later step that creates an unbound neighbour as big as the workload's app container.
+func (c *Case) AddStranger() {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.Neighbours(), Name: "stranger"}}
+	pod.Spec.NodeSelector = map[string]string{CaseLabel: c.Name}
+	pod.Spec.Containers = []corev1.Container{*c.pod().Containers[0].DeepCopy()}
+	pod.Spec.Containers[0].Ports = nil
+	c.Then(func(w *World) {
+		w.sentinel.pass() // The scheduler has to know of the pods that filled the nodes.
+		w.Create(pod)
+	})
 }
 
 func cordons(c *Case) {

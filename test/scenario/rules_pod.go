@@ -48,6 +48,10 @@ func injectedSidecar(c *Case) {
 	if c.Workload.Replicas == 0 {
 		return // Only a live pod can show what a webhook does.
 	}
+	if c.chance(20) {
+		webhookFillsRequests(c)
+		return
+	}
 	proxy := Container("proxy", c.small())
 	if c.chance(50) {
 		proxy.Resources.Limits = proxy.Resources.Requests
@@ -65,6 +69,19 @@ func injectedSidecar(c *Case) {
 		sidecar := proxy
 		sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 		pod.InitContainers = append([]corev1.Container{sidecar}, pod.InitContainers...)
+	}
+}
+
+func webhookFillsRequests(c *Case) {
+	c.note("a webhook gives container agent its requests")
+	c.pod().Containers = append(c.pod().Containers, Container("agent", nil))
+	requests := c.small()
+	c.Inject = func(pod *corev1.PodSpec) {
+		for i := range pod.Containers {
+			if agent := &pod.Containers[i]; agent.Name == "agent" && agent.Resources.Requests == nil {
+				agent.Resources.Requests = requests
+			}
+		}
 	}
 }
 
