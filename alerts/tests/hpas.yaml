@@ -130,6 +130,9 @@ tests:
       - {series: 'headroom_hpa_info{namespace="shop", horizontalpodautoscaler="rolling", workload="rolling", workload_type="deployment"}', values: 1x40}
       - {series: 'headroom_workload_unschedulable_pods{namespace="shop", workload="rolling", workload_type="deployment"}', values: 1x40}
       - {series: 'headroom_rollout_in_progress{namespace="shop", workload="rolling", workload_type="deployment"}', values: 1x40}
+      - {series: 'headroom_hpa_info{namespace="shop", horizontalpodautoscaler="paused", workload="paused", workload_type="deployment"}', values: 1x40}
+      - {series: 'headroom_workload_unschedulable_pods{namespace="shop", workload="paused", workload_type="deployment"}', values: 1x40}
+      - {series: 'headroom_rollout_paused{namespace="shop", workload="paused", workload_type="deployment"}', values: 1x40}
       - {series: 'headroom_workload_unschedulable_pods{namespace="shop", workload="no-hpa", workload_type="deployment"}', values: 1x40}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomHPACannotReachMax}

@@ -45,12 +45,13 @@ type board struct {
 	rows                    []row
 }
 
+//nolint:staticcheck // The SDK deprecates the classic schema, but that is the one that older Grafana reads.
 func (b board) build() (dashboard.Dashboard, error) {
-	builder := dashboard.NewDashboardBuilder("kube-headroom / "+b.title). //nolint:staticcheck // The classic schema is the one that older Grafana reads.
-										Uid(b.uid).Description(b.description).Tags([]string{tag}).
-										Time("now-6h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
-										WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
-										WithVariable(variable("cluster", "Cluster", "headroom_build_info"))
+	builder := dashboard.NewDashboardBuilder("kube-headroom / "+b.title).
+		Uid(b.uid).Description(b.description).Tags([]string{tag}).
+		Time("now-6h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
+		WithVariable(variable("cluster", "Cluster", "headroom_build_info"))
 	for _, v := range b.variables {
 		builder.WithVariable(v)
 	}

@@ -59,15 +59,20 @@ func answerAge() panel {
 		"time() - max(headroom_report_timestamp_seconds{"+inCluster+"})", from(0, "green"), from(120, "orange"), from(180, "red"))
 }
 
+// asProblem gives every series a constant label, so that one table can hold several kinds of fault.
+func asProblem(expr, problem string) string {
+	return fmt.Sprintf(`label_replace(%s, "problem", %q, "", "")`, expr, problem)
+}
+
 func brokenNow() row {
 	hpas := func(labels, metric, matchers, problem string) string {
-		return labelled(withTarget(merged(hpaKey+labels, metric, inNamespaces+matchers)), "problem", problem)
+		return asProblem(withTarget(merged(hpaKey+labels, metric, inNamespaces+matchers)), problem)
 	}
 	faults := []string{
-		labelled(workloads("headroom_workload_below_min_available"), "problem", "below minimum availability"),
-		labelled(workloads("headroom_workload_unschedulable_pods"), "problem", "pods cannot be scheduled"),
-		labelled(workloads("headroom_workload_refused_pods"), "problem", "pods are refused"),
-		labelled(fmt.Sprintf("max by (%s, reason) (%s)", workloadKey, stuck()), "problem", "rollout is stuck"),
+		asProblem(workloads("headroom_workload_below_min_available"), "below minimum availability"),
+		asProblem(workloads("headroom_workload_unschedulable_pods"), "pods cannot be scheduled"),
+		asProblem(workloads("headroom_workload_refused_pods"), "pods are refused"),
+		asProblem(fmt.Sprintf("max by (%s, reason) (%s)", workloadKey, stuck()), "rollout is stuck"),
 		hpas(", reason, container", "headroom_hpa_problem", "", "HPA fault"),
 		hpas(", reason", "headroom_hpa_scale_down_held", `, reason=~"failed_metric|unexplained"`, "HPA does not scale down"),
 		hpas("", "headroom_hpa_at_max", `, state="wants_more"`, "HPA wants more than its maximum"),

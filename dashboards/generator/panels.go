@@ -139,8 +139,3 @@ type sortField struct {
 	Field string `json:"field"`
 	Desc  bool   `json:"desc"`
 }
-
-// labelled gives every series a constant label, so that one table can hold several kinds of fault.
-func labelled(expr, label, value string) string {
-	return fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expr, label, value)
-}

@@ -112,6 +112,13 @@ spec:
 	c.Kubectl(t, "rollout", "restart", "deployment/web", "--namespace=shop")
 	a.await(t, "firing", "KubeHeadroomRolloutStuck", "deployment shop/web is stuck. Cause: insufficient_cpu.")
 
+	for name, want := range map[string]string{"KubeHeadroomRolloutStuck": "400m", "KubeHeadroomHPAMetricUnavailable": "proxy"} {
+		_, command, _ := strings.Cut(a.descriptions("firing", name)[0], "run: kube-headroom ")
+		if result := cp.Run(t, "", cp.Product(t), append(strings.Fields(command), "--kubeconfig="+c.Kubeconfig)...); !strings.Contains(result.Stdout, want) {
+			t.Errorf("the next step of %s, %q, does not mention %s: %+v", name, command, want, result)
+		}
+	}
+
 	// Two replicas make one alert for each fault, and its clock outlives them both.
 	const clocks = `sum by (alertname) (ALERTS_FOR_STATE{alertname=~"KubeHeadroom(RolloutStuck|HPAMetricUnavailable)"})`
 	before := a.Query(t, "sum("+clocks+")")[0].Value

@@ -94,7 +94,7 @@ groups:
             {{- range printf "group by (reason) (workload:headroom_rollout_state:held{%s})" $w | query | sortByLabel "reason" }} Cause: {{ .Labels.reason }}.{{ end }}
             For fixes, run: kube-headroom explain {{ $labels.workload_type }}/{{ $labels.workload }} -n {{ $labels.namespace }}
 
-      # A rollout's surge pod waits too, but the HPA did not ask for it.
+      # A rollout's surge pod waits too, even once the rollout is paused, but the HPA did not ask for it.
       - alert: KubeHeadroomHPAScaleUpBlocked
         expr: |
           group by (cluster, namespace, horizontalpodautoscaler, workload, workload_type) (
@@ -102,7 +102,9 @@ groups:
             or last_over_time(headroom_hpa_info[5m]) unless on (cluster) cluster:headroom_complete:group
           )
           and on (cluster, namespace, workload, workload_type) workload:headroom_waiting_pods:held
-          unless on (cluster, namespace, workload, workload_type) workload:headroom_rollout_in_progress:held
+          unless on (cluster, namespace, workload, workload_type) (
+            workload:headroom_rollout_in_progress:held or last_over_time(headroom_rollout_paused[5m])
+          )
         for: 15m
         labels:
           severity: critical
