@@ -41,9 +41,10 @@ type Board struct {
 	contenders []contender
 	takings    []taking
 
-	quota   []QuotaLine
-	running int64 // new pods that had a node at the start
-	prepaid int64 // those that had none; quota has already admitted them
+	quota          []QuotaLine
+	quotaContested bool
+	running        int64 // new pods that had a node at the start
+	prepaid        int64 // those that had none; quota has already admitted them
 
 	placed   int64
 	placedOf []int64 // by variant
@@ -204,7 +205,7 @@ func (b *Board) applyRemoval(index int, sign int64) {
 	old, spec := &b.olds[index], b.Old[index].Spec
 	old.removed = sign > 0
 	b.oldsLeft -= sign
-	for i := range b.quota {
+	for i := 0; i < len(b.quota) && !b.quotaContested; i++ {
 		line := &b.quota[i]
 		line.Used -= sign * line.measures.useOf(spec, line.Quota)
 	}

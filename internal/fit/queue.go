@@ -106,6 +106,13 @@ func (b *Board) Contest() *cluster.Pod {
 	return first
 }
 
+// ContestQuota makes another workload's refused pods take whatever quota is freed, and reports whether
+// the pod has a quota at all. Call it on the starting state.
+func (b *Board) ContestQuota() bool {
+	b.quotaContested = len(b.quota) > 0
+	return b.quotaContested
+}
+
 func (b *Board) fitsWithoutOld(s *spot, spec *cluster.Spec) bool {
 	view := b.c.view(b.Settled, false, spec.Priority)
 	return !slices.ContainsFunc(spec.Requests, func(amount cluster.Amount) bool {

@@ -10,13 +10,17 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 )
 
-// mostPlannedPods bounds the pods that one replay adds to a snapshot: the most that a cluster supports.
-const mostPlannedPods = 150_000
+// The most pods that one replay adds to a snapshot, with a node and without.
+const (
+	mostPlannedPods = 150_000
+	mostWaitingPods = 1000
+)
 
 // change is what one replay does to the cluster's pods.
 type change struct {
 	ref            cluster.Ref
 	finished       bool
+	overQuota      bool // it hangs with pods that a quota refuses
 	removed, added []*cluster.Pod
 }
 
@@ -49,7 +53,31 @@ func (s *situation) playedOut() change {
 		}
 	}
 	c.added = s.plannedPods(b, cluster.Owner{GroupKind: s.GroupKind, Name: s.Name}, c.removed)
+	if !c.finished && s.targets == nil {
+		s.leaveWaiting(&c, b)
+	}
 	return c
+}
+
+// leaveWaiting adds the pods that a hung rollout has asked for. They wait, for a node or for quota, and take what others free.
+func (s *situation) leaveWaiting(c *change, b *fit.Board) {
+	var waiting int64
+	for _, n := range s.loop.waiting(b, nil) {
+		waiting += n
+	}
+	c.overQuota = waiting > b.Admissible()
+	for i := range min(waiting, b.Admissible(), mostWaitingPods) {
+		pod := s.plannedPod(fmt.Sprintf("%s-waiting-%d", s.Name, i), cluster.Owner{GroupKind: s.GroupKind, Name: s.Name})
+		pod.Phase, pod.Unschedulable = v1.PodPending, true
+		c.added = append(c.added, pod)
+	}
+}
+
+func (s *situation) plannedPod(name string, owner cluster.Owner) *cluster.Pod {
+	return &cluster.Pod{
+		Key: cluster.Key{Namespace: s.Namespace, Name: name}, Planned: true, Created: cluster.Time(s.p.now.Unix()),
+		Labels: s.pod.Labels, Owner: owner, Spec: s.pod.Spec, Claims: s.Template.Claims,
+	}
 }
 
 // scaledUp adds as many pods as fit to a workload's present revision.
@@ -65,7 +93,6 @@ func (s *situation) scaledUp() change {
 
 // plannedPods turns a board's placements into ready pods.
 func (s *situation) plannedPods(b *fit.Board, owner cluster.Owner, removed []*cluster.Pod) []*cluster.Pod {
-	now := cluster.Time(s.p.now.Unix())
 	labels := s.pod.Labels
 	if labels.Get(s.hashLabel()) == freshHash {
 		labels = labels.With(s.hashLabel(), "applied-revision") // the revision after this one must differ from it
@@ -73,11 +100,9 @@ func (s *situation) plannedPods(b *fit.Board, owner cluster.Owner, removed []*cl
 	var pods []*cluster.Pod
 	for node, count := range b.Placements {
 		for ; count > 0 && len(pods) < mostPlannedPods; count-- {
-			pods = append(pods, &cluster.Pod{
-				Key: cluster.Key{Namespace: s.Namespace, Name: fmt.Sprintf("%s-planned-%d", s.Name, len(pods))}, Planned: true,
-				Labels: labels, Owner: owner, Spec: s.pod.Spec, Claims: s.Template.Claims, Node: node,
-				Phase: v1.PodRunning, ReadyStatus: v1.ConditionTrue, Created: now, Started: now, ReadyChanged: now,
-			})
+			pod := s.plannedPod(fmt.Sprintf("%s-planned-%d", s.Name, len(pods)), owner)
+			pod.Labels, pod.Node, pod.Phase, pod.ReadyStatus = labels, node, v1.PodRunning, v1.ConditionTrue
+			pod.Started, pod.ReadyChanged, pods = pod.Created, pod.Created, append(pods, pod)
 		}
 	}
 	if s.GroupKind == cluster.StatefulSet {
@@ -116,22 +141,25 @@ func (s *situation) nameByOrdinal(pods, removed []*cluster.Pod) {
 // withChanges returns the snapshot after some replays. A workload whose rollout finished is at rest in it.
 func withChanges(snapshot *cluster.Snapshot, changes []change) *cluster.Snapshot {
 	s := *snapshot
-	removed, finished := map[*cluster.Pod]bool{}, map[cluster.Ref]bool{}
+	removed, byRef := map[*cluster.Pod]bool{}, map[cluster.Ref]change{}
 	var added []*cluster.Pod
 	for _, c := range changes {
 		for _, pod := range c.removed {
 			removed[pod] = true
 		}
-		added, finished[c.ref] = append(added, c.added...), c.finished
+		added, byRef[c.ref] = append(added, c.added...), c
 		s.Quotas = fit.Recharged(s.Quotas, c.ref.Namespace, c.removed, c.added)
 	}
 	s.Pods = slices.DeleteFunc(slices.Concat(s.Pods, added), func(pod *cluster.Pod) bool { return removed[pod] })
-	s.Revisions = slices.DeleteFunc(slices.Clone(s.Revisions), func(r *cluster.Revision) bool { return finished[r.Owner.In(r.Namespace)] })
+	s.Revisions = slices.DeleteFunc(slices.Clone(s.Revisions), func(r *cluster.Revision) bool { return byRef[r.Owner.In(r.Namespace)].finished })
 	s.Workloads = slices.Clone(s.Workloads)
 	for i, w := range s.Workloads {
-		if finished[w.Ref] {
-			rested := *w
-			rested.Status, s.Workloads[i] = cluster.WorkloadStatus{Observed: true}, &rested
+		if c := byRef[w.Ref]; c.finished || c.overQuota {
+			changed := *w
+			if changed.Status.CreateFailure = overQuota; c.finished {
+				changed.Status = cluster.WorkloadStatus{Observed: true}
+			}
+			s.Workloads[i] = &changed
 		}
 	}
 	return &s

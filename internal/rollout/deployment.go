@@ -52,6 +52,11 @@ func (s *situation) asDeployment() {
 	}
 }
 
+// overQuota begins the API server's refusal of a pod for which a quota has no room.
+const overQuota = "exceeded quota"
+
+func isQuotaRefusal(failure string) bool { return strings.Contains(failure, overQuota) }
+
 // fromLimitRange recognises the refusals that Admit would repeat, had their cause not been removed since.
 func fromLimitRange(failure string) bool {
 	return slices.ContainsFunc([]string{" usage per ", " limit to request ratio per ", "must be less than or equal to"}, func(words string) bool {

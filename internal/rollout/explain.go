@@ -23,8 +23,8 @@ func (s *situation) explain(budget int) *Explanation {
 		if e.Cause == "" {
 			e.Cause = s.describe(o, e)
 		}
-		if j.rival != nil {
-			e.Cause = fmt.Sprintf("if waiting pod %s/%s takes an old pod's place, %s", j.rival.Namespace, j.rival.Name, e.Cause)
+		if j.rival.Name != "" {
+			e.Cause = fmt.Sprintf("if %s %s/%s, which is waiting, takes what an old pod frees, %s", j.rival.Type(), j.rival.Namespace, j.rival.Name, e.Cause)
 		}
 	}
 	if j.state != OK && j.state != Unknown {
@@ -104,7 +104,7 @@ func (s *situation) notes(j *judgement) []string {
 	add(s.Strategy == cluster.OnDelete, "Its strategy is OnDelete; this is what happens if its pods are deleted one by one.")
 	add(s.pod.Virtual, "It runs on virtual nodes, which are made for its pods, so only admission can stop it.")
 	add(j.state == Degraded && j.reason == fit.Quota, "Each refusal by the quota makes the controller wait longer, so it can take many minutes.")
-	add(j.state == AtRisk && j.obstacle.Disk == "" && j.rival == nil, "It finishes or hangs by which node each new pod gets and which old pod goes first.")
+	add(j.state == AtRisk && j.obstacle.Disk == "" && j.rival.Name == "", "It finishes or hangs by which node each new pod gets and which old pod goes first.")
 	if s.stall != nil && s.stall.Reason == UnreadyPod {
 		add(true, "A change to the template does not replace an unready pod of an ordered StatefulSet: delete the pod afterwards.")
 	}

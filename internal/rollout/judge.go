@@ -15,7 +15,7 @@ type judgement struct {
 	detail   string
 	obstacle *fit.Obstacle
 	updated  int64
-	rival    *cluster.Pod
+	rival    cluster.Ref
 
 	setup     fit.Setup // of the replay that decided
 	newNodes  []NewNodes

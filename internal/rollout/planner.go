@@ -28,6 +28,7 @@ type Planner struct {
 
 	poolNodes []fit.NodeSet // in the order of pools.Pools()
 	hpaMax    map[cluster.Ref]int64
+	overQuota map[string][]cluster.Ref          // by namespace, the workloads whose pods a quota refuses now
 	applied   map[cluster.Ref]*cluster.Workload // for each manifest, the live workload or nil
 
 	explaining sync.Mutex
@@ -46,7 +47,11 @@ func newPlanner(x *cluster.Index, pools pool.Options, now time.Time, applied map
 	for _, hpa := range x.HPAs {
 		p.hpaMax[hpa.Target] = max(p.hpaMax[hpa.Target], int64(hpa.MaxReplicas))
 	}
+	p.overQuota = map[string][]cluster.Ref{}
 	for _, w := range x.Workloads {
+		if isQuotaRefusal(w.Status.CreateFailure) {
+			p.overQuota[w.Namespace] = append(p.overQuota[w.Namespace], w.Ref)
+		}
 		if w.GroupKind == cluster.DaemonSet && !w.Deleting {
 			p.c.AddDaemon(w.Template.Spec, p.c.Admit(p.historyOf(w).blueprint(true)))
 		}
@@ -85,7 +90,7 @@ func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled 
 	defer p.c.Scope()()
 	s := p.situationOf(w)
 	j := s.judge(budget)
-	v = &Verdict{Ref: w.Ref, State: j.state, Reason: j.reason, Pool: p.blockingPool(&j), Surge: s.surge, Now: s.present()}
+	v = &Verdict{Ref: w.Ref, State: j.state, Reason: j.reason, Pool: p.blockingPool(&j), Surge: s.surge, Now: s.present(), rival: j.rival}
 	v.FitCap = max(leastFitCap, s.surge, p.hpaMax[w.Ref]-int64(w.Replicas))
 	v.Fit, v.FitKnown = s.countFit(v.FitCap)
 	v.explain = sync.OnceValue(func() *Explanation {

@@ -33,7 +33,7 @@ type outcome struct {
 	// Where it hangs.
 	board   *fit.Board
 	stuck   *fit.Obstacle
-	rival   *cluster.Pod // a waiting pod, if it hangs only when such pods take the room that it frees
+	rival   cluster.Ref // whose waiting pods make it hang, if only they do
 	variant int
 	lacking int64 // it needs at least so many more places
 }
@@ -51,13 +51,28 @@ func (s *situation) play(setup fit.Setup, budget int) outcome {
 	}
 	// It counts on the old pods' places, and there is a race for those if other pods are waiting.
 	b.Undo(0)
-	if rival := b.Contest(); rival != nil {
-		if contested := s.playOn(b, budget); contested.hangs {
-			contested.finishes, contested.rival = true, rival
-			return contested
+	var forRoom, forQuota cluster.Ref
+	if pod := b.Contest(); pod != nil {
+		forRoom = s.p.c.Controller(pod)
+		if forRoom.Name == "" {
+			forRoom = cluster.Ref{GroupKind: cluster.GroupKind{Kind: "Pod"}, Key: pod.Key}
 		}
 	}
-	return o
+	refused := s.p.overQuota[s.Namespace]
+	if i := slices.IndexFunc(refused, func(other cluster.Ref) bool { return other != s.Ref }); i >= 0 && b.ContestQuota() {
+		forQuota = refused[i]
+	}
+	if forRoom.Name == "" && forQuota.Name == "" {
+		return o
+	}
+	contested := s.playOn(b, budget)
+	if !contested.hangs {
+		return o
+	}
+	if contested.finishes, contested.rival = true, cmp.Or(forRoom, forQuota); contested.stuck.Quota != nil {
+		contested.rival = cmp.Or(forQuota, forRoom)
+	}
+	return contested
 }
 
 func (s *situation) playOn(b *fit.Board, budget int) outcome {

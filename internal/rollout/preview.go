@@ -58,6 +58,12 @@ func NewPreview(snapshot *cluster.Snapshot, manifests []*cluster.Workload, pools
 		}
 		preview.Verdicts = append(preview.Verdicts, verdict)
 	}
+	for _, verdict := range preview.Verdicts {
+		wins := func(other *Verdict) bool { return other.rival == verdict.Ref && !other.Unchanged }
+		if verdict.State == Blocked && slices.ContainsFunc(preview.Verdicts, wins) {
+			verdict.State, verdict.explain = AtRisk, withNote(verdict.explain, "It finishes only if it gets what another applied workload frees before that one does.")
+		}
+	}
 	return preview
 }
 
@@ -156,9 +162,13 @@ func (v *previewer) contend(verdict *Verdict, all []change) {
 	case slices.Index(states, last.State) <= slices.Index(states, verdict.State):
 		return
 	}
-	verdict.State, verdict.Reason, verdict.Pool = last.State, last.Reason, last.Pool
-	verdict.explain = func() *Explanation {
-		e := *last.Explain()
+	verdict.State, verdict.Reason, verdict.Pool, verdict.rival = last.State, last.Reason, last.Pool, last.rival
+	verdict.explain = withNote(last.explain, note)
+}
+
+func withNote(explain func() *Explanation, note string) func() *Explanation {
+	return func() *Explanation {
+		e := *explain()
 		e.Notes = append([]string{note}, e.Notes...)
 		return &e
 	}

@@ -56,3 +56,19 @@ func TestAnAppliedWorkloadMayUseRoomThatAnotherFrees(t *testing.T) {
 		check(t, v, OK, "")
 	}
 }
+
+func TestAnAppliedWorkloadMayTakeWhatAnotherFreesForItself(t *testing.T) {
+	for reason, cpu := range map[fit.Reason]string{fit.InsufficientCPU: "2", fit.Quota: "8"} {
+		live, manifests := &World{}, &World{}
+		live.Node("a", cpu)
+		live.Run(live.Deployment("web", 2, "1"), "a", "a")
+		if reason == fit.Quota {
+			quota(live, "pods", "2", "2")
+		}
+		manifests.Deployment("added", 1, "1")
+		rolling(manifests.Deployment("web", 2, "999m"), "0", "1")
+		for _, v := range NewPreview(live.Snapshot(), manifests.Snapshot().Workloads, pool.Options{}, Now).Verdicts {
+			check(t, v, AtRisk, reason)
+		}
+	}
+}

@@ -97,3 +97,12 @@ func TestAWaitingOldPodTakesTheRoomOfAHigherOrdinal(t *testing.T) {
 	// At 375m both would fit in the end, but the old web-0 gets in first.
 	equal(t, "fix", fixOf(expect(t, w, Blocked, fit.InsufficientCPU), LowerRequest), "Lower the cpu request of container app from 500m to 250m")
 }
+
+func TestAnOrderedSetAddsNoPodAboveAnUnreadyOne(t *testing.T) {
+	w := &World{}
+	w.Node("a", "8")
+	s := w.StatefulSet("web", 2, "1")
+	s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(1))}
+	unready(w.Run(s, "a")[0])
+	expect(t, w, Blocked, UnreadyPod)
+}

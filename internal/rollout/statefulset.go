@@ -55,11 +55,11 @@ func (s *situation) asStatefulSet() {
 	s.old, s.updated = slices.DeleteFunc(s.old, outside), slices.DeleteFunc(s.updated, outside)
 	slices.SortFunc(s.old, func(a, b *cluster.Pod) int { return cmp.Compare(s.position(b), s.position(a)) })
 	s.stall = s.waitsForTerminating(s.leaving)
-	// Ordered management deletes nothing while any pod is unready. New pods are expected to become ready.
+	// Ordered management deletes and creates nothing while any pod is unready. New pods are expected to become ready.
 	if i := slices.IndexFunc(s.pods, func(pod *cluster.Pod) bool {
 		return !pod.Ready() && !surplus(pod) && !slices.Contains(s.updated, pod)
-	}); i >= 0 && len(s.old) > 0 && !s.Parallel && s.Strategy != cluster.OnDelete {
-		s.stall = &fit.Cause{Reason: UnreadyPod, Detail: fmt.Sprintf("pod %s is not ready, and an ordered StatefulSet replaces no pod until all are", s.pods[i].Name)}
+	}); i >= 0 && int64(len(s.updated)) < s.replicas && !s.Parallel && s.Strategy != cluster.OnDelete {
+		s.stall = &fit.Cause{Reason: UnreadyPod, Detail: fmt.Sprintf("pod %s is not ready, and an ordered StatefulSet replaces or adds no pod until all are", s.pods[i].Name)}
 		s.stallsForNode = !slices.ContainsFunc(s.pods, func(pod *cluster.Pod) bool { return !pod.Ready() && pod.Node != "" })
 	}
 

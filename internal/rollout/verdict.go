@@ -56,6 +56,7 @@ type Verdict struct {
 	Unchanged bool     // it starts no rollout and changes no count
 	Next      *Verdict // set when this rollout finishes and the one after it would not
 
+	rival   cluster.Ref // whose waiting pods put it at risk
 	explain func() *Explanation
 }
 
