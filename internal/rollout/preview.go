@@ -30,7 +30,8 @@ const previewBudget = 500_000
 // NewPreview applies manifests to a snapshot that already has the other applied objects.
 func NewPreview(snapshot *cluster.Snapshot, manifests []*cluster.Workload, pools pool.Options, now time.Time) *Preview {
 	v := &previewer{pools: pools, now: now, live: map[cluster.Ref]*cluster.Workload{}, start: snapshot}
-	applied := v.apply(manifests)
+	before := NewPlanner(cluster.NewIndex(snapshot), pools, now)
+	applied := v.apply(manifests, before)
 	alone := v.plan(v.start)
 	var moving []cluster.Ref
 	for _, w := range applied {
@@ -40,14 +41,17 @@ func NewPreview(snapshot *cluster.Snapshot, manifests []*cluster.Workload, pools
 	}
 	changes := v.playAll(nil, moving)
 	end := withChanges(v.start, changes)
-	after := newPlanner(cluster.NewIndex(end), pools, now, nil)
+	after := NewPlanner(cluster.NewIndex(end), pools, now)
 	preview := &Preview{Before: alone.c.Index, After: after.c.Index, Planner: after}
 	if !snapshot.HasPlacement() {
 		return preview
 	}
 	for _, w := range applied {
 		verdict, _ := alone.verdict(w, previewBudget)
-		verdict.Unchanged = !slices.Contains(moving, w.Ref)
+		verdict.Unchanged, verdict.Now = !slices.Contains(moving, w.Ref), Present{Paused: w.Paused}
+		if live := v.live[w.Ref]; live != nil {
+			verdict.Now = before.situationOf(live).present()
+		}
 		if !verdict.Unchanged && len(moving) > 1 {
 			v.contend(verdict, changes)
 		}
@@ -72,8 +76,7 @@ func (v *previewer) plan(snapshot *cluster.Snapshot) *Planner {
 }
 
 // apply puts the manifests into the starting snapshot and returns them as the API server would store them.
-func (v *previewer) apply(manifests []*cluster.Workload) []*cluster.Workload {
-	before := newPlanner(cluster.NewIndex(v.start), v.pools, v.now, nil)
+func (v *previewer) apply(manifests []*cluster.Workload, before *Planner) []*cluster.Workload {
 	var applied []*cluster.Workload
 	for _, manifest := range manifests {
 		w, live := *manifest, before.c.Workload(manifest.Ref)

@@ -36,6 +36,7 @@ func TestTheOldRevisionIsScaledBeforeTheRolloutStarts(t *testing.T) {
 func TestTheRolloutAfterThisOne(t *testing.T) {
 	v := check(t, preview("4", func(m *World) { m.Deployment("web", 2, "1500m") })[0], OK, "")
 	check(t, v.Next, Blocked, fit.InsufficientCPU)
+	equal(t, "present", v.Now, Present{Desired: 2, Available: 2})
 	equal(t, "next", preview("4500m", func(m *World) { m.Deployment("web", 2, "1500m") })[0].Next, nil)
 }
 
