@@ -185,11 +185,13 @@ func (x *Index) Controller(pod *Pod) Ref {
 	if owner, listed := x.controllerOf(ref); listed {
 		return cmp.Or(owner, pod.Owner).In(pod.Namespace)
 	}
-	// A Deployment names each ReplicaSet after itself and the hash, so the link holds without the object.
-	if hash, ok := pod.Labels.Lookup(appsv1.DefaultDeploymentUniqueLabelKey); ok {
-		if name, cut := strings.CutSuffix(ref.Name, "-"+hash); cut {
-			return Ref{Deployment, Key{pod.Namespace, name}}
-		}
+	// A Deployment names each ReplicaSet after itself and a hash, so the link holds without the object.
+	// Argo Rollouts names them alike, often after a Deployment that is only its template.
+	cut := strings.LastIndexByte(ref.Name, '-')
+	deployment := Ref{Deployment, Key{pod.Namespace, ref.Name[:max(cut, 0)]}}
+	if cut > 0 && pod.Labels.Get(appsv1.DefaultDeploymentUniqueLabelKey) == ref.Name[cut+1:] ||
+		x.workloads[deployment] != nil && !pod.Labels.Has("rollouts-pod-template-hash") {
+		return deployment
 	}
 	return ref
 }

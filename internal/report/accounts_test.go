@@ -153,3 +153,14 @@ func TestAnOwnerLoopEnds(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAPodFindsItsDeploymentWithoutItsReplicaSet(t *testing.T) {
+	w := &World{}
+	w.Deployment("web", 1, "1")
+	w.Pod("plain", "a", lacksCPULimit("app")).OwnerReferences = OwnedBy("apps/v1", "ReplicaSet", "web-abc")
+	argo := w.Pod("argo", "a", lacksCPULimit("app"))
+	argo.OwnerReferences, argo.Labels["rollouts-pod-template-hash"] = OwnedBy("apps/v1", "ReplicaSet", "web-def"), "def"
+	if got, want := missingLines(w), []string{"deployment/web app cpu limit 1", "replicaset/web-def app cpu limit 1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
