@@ -80,7 +80,8 @@ func (s *series) add(value float64, values ...string) {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return
 	}
-	line := append(s.line[:0], s.Name...)
+	line := s.line[:0]
+	line = append(line, s.Name...)
 	separator := byte('{')
 	for i, name := range s.Labels {
 		line = append(append(append(line, separator), name...), '=', '"')

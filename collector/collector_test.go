@@ -157,3 +157,16 @@ func TestOddObjects(t *testing.T) {
 		"node_schedulable quote\"back\\slash\nline": 1, "node_schedulable invalid\uFFFD": 1,
 	}, "node_request_ratio none cpu", "node_request_ratio none example.com/gone", "node_usage_ratio")
 }
+
+func TestPoolUsageCoversSampledNodesInService(t *testing.T) {
+	var w ct.World
+	w.Node("small", "1")
+	w.Node("large", "3")
+	w.Node("new", "8")
+	w.Node("cordoned", "8").Spec.Unschedulable = true
+	w.Node("alone", "1", "karpenter.sh/nodepool", "unsampled")
+	for _, node := range []string{"small", "large", "cordoned"} {
+		ct.Add(&w, &metricsv1beta1.NodeMetrics{ObjectMeta: metav1.ObjectMeta{Name: node}, Usage: ct.Resources("cpu", "1")})
+	}
+	scrape(t, w.Snapshot()).expect(t, scraped{"pool_usage_ratio (none) cpu": 0.5}, "pool_usage_ratio (none) memory", "pool_usage_ratio unsampled")
+}
