@@ -28,6 +28,10 @@ func poolRequested(resource string) string {
 	return merged("pool", "headroom_pool_request_ratio", inPools+of(resource))
 }
 
+func poolUsed(resource string) string {
+	return merged("pool", "headroom_pool_usage_ratio", inPools+of(resource))
+}
+
 func largestPod(resource string) string {
 	return merged("pool", "headroom_pool_largest_pod", inPools+of(resource))
 }
@@ -35,17 +39,9 @@ func largestPod(resource string) string {
 func perNode(metric, resource string) string { return merged("node", metric, inCluster+of(resource)) }
 
 // withPool adds the pool to per-node series, and drops the nodes of pools that are not chosen.
+// It reads every node, so it is for the present only: graphs use the pools' own series.
 func withPool(expr string) string {
 	return fmt.Sprintf("%s * on (node) group_left () (%s)", merged("node, pool", "headroom_node_info", inPools), expr)
-}
-
-var takesPods = merged("node", "headroom_node_schedulable", inCluster) + " == 1"
-
-// poolUsed covers the nodes that take pods, as the request ratio does. A node with no sample is on neither side of the ratio.
-func poolUsed(resource string) string {
-	usage := perNode("headroom_node_usage_ratio", resource)
-	size := fmt.Sprintf("(%s and %s and %s)", perNode("headroom_node_allocatable", resource), usage, takesPods)
-	return fmt.Sprintf("sum by (pool) (%s)\n/ sum by (pool) (%s)", withPool(usage+" * "+size), withPool(size))
 }
 
 func poolsNow() row {
