@@ -116,7 +116,8 @@ groups:
             HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} has asked for replicas that cannot be placed.
             {{- range printf "workload:headroom_waiting_pods:held{%s}" $w | query | sortByLabel "cause" }} Pods {{ .Labels.cause }}: {{ .Value }}.{{ end }}
             {{- range printf "group by (reason) (workload:headroom_rollout_state:held{%s})" $w | query | sortByLabel "reason" }} Cause: {{ .Labels.reason }}.{{ end }}
-            For fixes, run: kube-headroom explain {{ $labels.workload_type }}/{{ $labels.workload }} -n {{ $labels.namespace }}
+            For fixes, run: kube-headroom explain
+            {{ if match "^(deployment|statefulset)$" $labels.workload_type }}{{ $labels.workload_type }}/{{ $labels.workload }}{{ else }}hpa/{{ $labels.horizontalpodautoscaler }}{{ end }} -n {{ $labels.namespace }}
 
       # Where the prediction is unsure, pods that keep waiting settle it.
       - alert: KubeHeadroomRolloutStuck

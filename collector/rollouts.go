@@ -27,7 +27,7 @@ var rolloutFamilies = []family{
 	perRollout("rollout_blocking_pool", []string{"pool"},
 		"1 for the pool whose lack of room stops a blocked, at_risk or needs_node rollout. Absent when the cause is not room.",
 		func(v *rollout.Verdict, s *series) {
-			if v.Pool != "" && (v.State == rollout.Blocked || v.State == rollout.AtRisk || v.State == rollout.NeedsNode) {
+			if v.Pool != "" {
 				s.add(1, v.Pool)
 			}
 		}),
@@ -35,8 +35,19 @@ var rolloutFamilies = []family{
 		func(v *rollout.Verdict, s *series) { s.addNonZero(oneIf(v.Now.UnderWay)) }),
 	perRollout("rollout_paused", nil, "1 while the workload's rollouts are paused. Absent otherwise.",
 		func(v *rollout.Verdict, s *series) { s.addNonZero(oneIf(v.Now.Paused)) }),
-	perRollout("workload_unschedulable_pods", nil, "Pods of the workload that the scheduler cannot place now. Absent when 0.",
-		func(v *rollout.Verdict, s *series) { s.addNonZero(float64(v.Now.Unschedulable)) }),
+	{
+		describe("workload_unschedulable_pods", workloadLabels, nil, "Pods of the workload, or of any other HPA target, that the scheduler cannot place now. Absent when 0."),
+		func(r *report.Report, s *series) {
+			for _, v := range r.Rollouts {
+				s.ofWorkload(v.Ref)
+				s.addNonZero(float64(v.Now.Unschedulable))
+			}
+			for _, waiting := range r.Waiting {
+				s.ofWorkload(waiting.Ref)
+				s.add(float64(waiting.Pods))
+			}
+		},
+	},
 	perRollout("workload_refused_pods", nil, "Pods of the workload that admission refuses now. Absent when 0.",
 		func(v *rollout.Verdict, s *series) { s.addNonZero(float64(v.Now.Refused)) }),
 	perRollout("workload_below_min_available", nil,

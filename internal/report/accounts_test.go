@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -162,5 +163,18 @@ func TestAPodFindsItsDeploymentWithoutItsReplicaSet(t *testing.T) {
 	argo.OwnerReferences, argo.Labels["rollouts-pod-template-hash"] = OwnedBy("apps/v1", "ReplicaSet", "web-def"), "def"
 	if got, want := missingLines(w), []string{"deployment/web app cpu limit 1", "replicaset/web-def app cpu limit 1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheWaitingPodsOfACustomTargetAreCounted(t *testing.T) {
+	w := &World{}
+	w.Node("a", "1")
+	for i, node := range []string{"a", "", ""} {
+		w.Pod(fmt.Sprint("web-", i), node, Container("app", "cpu", "1")).OwnerReferences = OwnedBy("argoproj.io/v1alpha1", "Rollout", "web")
+	}
+	Add(w, &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: w.Meta("web")}).Spec.ScaleTargetRef =
+		autoscalingv2.CrossVersionObjectReference{APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout", Name: "web"}
+	if got := reportOf(w).Waiting; len(got) != 1 || got[0].Type() != "rollout" || got[0].Pods != 2 {
+		t.Errorf("waiting = %+v, want 2 pods of the Rollout", got)
 	}
 }

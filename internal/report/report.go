@@ -35,6 +35,9 @@ type Report struct {
 	HPAs        []*hpa.Diagnosis
 	Missing     []Missing
 
+	// Waiting is the unschedulable pods of the HPA targets that have no verdict, such as Argo Rollouts.
+	Waiting []Waiting
+
 	index *cluster.Index // only for look-ups that change nothing
 }
 
@@ -48,6 +51,9 @@ func Build(snapshot *cluster.Snapshot, options Options, now time.Time) *Report {
 		r.Rollouts = planner.Verdicts(reported)
 	}
 	r.addHPAs(x, planner, options, func(h *cluster.HPA) bool { return reported(h.Target) })
+	if !options.SkipRollouts {
+		r.Waiting = findWaiting(x, r.HPAs)
+	}
 	if !options.SkipContainers {
 		r.Missing = findMissing(x, func(controller, top cluster.Ref) bool { return reported(controller) && reported(top) })
 	}

@@ -25,9 +25,14 @@ func (s *situation) present() Present {
 		}
 	}
 	now.Refused = s.refused(now.Desired)
+	// Only a Deployment declares a minimum. The others' maxUnavailable is a pace, so they get its default too.
+	spare := s.unavailable
+	if s.GroupKind != cluster.Deployment {
+		spare = max(spare, now.Desired/4)
+	}
 	// Counting placed pods leaves out a workload that is down for another cause, such as crashing.
 	// However much may be unavailable, one with no pod at all is down.
-	minimum := min(max(now.Desired-s.unavailable, 1), now.Desired)
+	minimum := min(max(now.Desired-spare, 1), now.Desired)
 	now.BelowMinimum = now.Unschedulable+now.Refused > 0 && placed < minimum
 	return now
 }

@@ -106,3 +106,12 @@ func TestAnOrderedSetAddsNoPodAboveAnUnreadyOne(t *testing.T) {
 	unready(w.Run(s, "a")[0])
 	expect(t, w, Blocked, UnreadyPod)
 }
+
+func TestALargeSetMayLoseAQuarterOfItsPods(t *testing.T) {
+	for waiting, below := range map[int32]bool{2: false, 3: true} {
+		w := &World{}
+		w.Node("a", "0")
+		w.Run(w.StatefulSet("web", 8, "1"), append(times("a", 8-waiting), times("", waiting)...)...)
+		equal(t, "below minimum", expect(t, w, Blocked, fit.InsufficientCPU).Now.BelowMinimum, below)
+	}
+}
