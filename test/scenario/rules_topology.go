@@ -111,6 +111,9 @@ func needsNeighbours(c *Case) {
 }
 
 func selfAffinity(c *Case) {
+	if affinity(c.pod()).PodAffinity != nil {
+		return // A pod would have to match both terms at once, and none does.
+	}
 	term := corev1.PodAffinityTerm{TopologyKey: c.topologyKey(), LabelSelector: c.Workload.Selector()}
 	c.note("self affinity by %s", term.TopologyKey)
 	attract(c.pod(), term)
