@@ -81,7 +81,7 @@ func (s *Set) supplyGroup(models []int, room int, detail string, sure bool, samp
 		if state = CanGrow; !sure {
 			state, detail = Unknown, detail+", but its shortened name may be another pool's"
 		}
-		s.supplyCopies(s.byNode[models[0]], func() []*cluster.Node { return samples(models) }, room, sure)
+		s.supplyCopies(models, samples, room, sure)
 	}
 	for _, id := range models {
 		s.byNode[id].raise(state, detail)

@@ -43,8 +43,7 @@ type supplier func(*question) Offer
 // The caller must still check each node against the pod, and must not change the nodes.
 func (s *Set) Offers(need Need) []Offer {
 	q := question{Need: need}
-	offers := make([]Offer, 0, len(s.suppliers))
-	var unsure []Offer
+	var offers, unsure []Offer
 	for _, supply := range s.suppliers {
 		switch offer := supply(&q); {
 		case len(offer.Nodes) == 0:
@@ -57,10 +56,14 @@ func (s *Set) Offers(need Need) []Offer {
 	return append(offers, unsure...)
 }
 
-// supplyCopies offers nodes of fixed shapes to every pod.
-func (s *Set) supplyCopies(p *Pool, samples func() []*cluster.Node, most int, sure bool) {
-	samples = sync.OnceValue(samples)
-	s.suppliers = append(s.suppliers, func(*question) Offer { return Offer{p, samples(), most, sure} })
+// supplyCopies offers nodes of fixed shapes, which it samples from the given ones, to every pod.
+func (s *Set) supplyCopies(nodeIDs []int, samplesOf func([]int) []*cluster.Node, most int, sure bool) {
+	p, samples := s.byNode[nodeIDs[0]], sync.OnceValue(func() []*cluster.Node { return samplesOf(nodeIDs) })
+	u := &uneven{s, nodeIDs, samples, map[string]map[string][]string{}, map[string][]*cluster.Node{}}
+	s.suppliers = append(s.suppliers,
+		func(*question) Offer { return Offer{p, samples(), most, sure} },
+		func(q *question) Offer { return Offer{p, u.nodesFor(q), most, false} },
+	)
 }
 
 // question is a Need with what several suppliers would each work out from it.
@@ -105,6 +108,10 @@ func (q *question) alternatives() []constraints {
 		q.terms = alternativesOf(q.Selectors)
 	}
 	return q.terms
+}
+
+func (q *question) selects(node *cluster.Node) bool {
+	return slices.ContainsFunc(q.alternatives(), func(way constraints) bool { return way.metBy(node.Labels) })
 }
 
 func (q *question) tolerates(taints []v1.Taint) bool {

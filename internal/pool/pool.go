@@ -142,8 +142,8 @@ func (s *Set) declare(opts Options, nodeIDs []int) {
 // supplyElastic offers copies of those of the nodes that are in a pool declared elastic.
 func (s *Set) supplyElastic(nodeIDs []int) {
 	for _, ids := range s.byPool(nodeIDs) {
-		if p := s.byNode[ids[0]]; p.elastic() {
-			s.supplyCopies(p, func() []*cluster.Node { return s.samplesOf(ids) }, Unlimited, true)
+		if s.byNode[ids[0]].elastic() {
+			s.supplyCopies(ids, s.samplesOf, Unlimited, true)
 		}
 	}
 }
@@ -160,9 +160,8 @@ func (p *Pool) raise(state State, detail string) {
 // doubt marks nodes whose autoscaler, if they have one, cannot be read. More of them might come.
 func (s *Set) doubt(nodeIDs []int, why string) {
 	for _, ids := range s.byPool(s.undeclared(nodeIDs)) {
-		p := s.byNode[ids[0]]
-		p.raise(Unknown, why)
-		s.supplyCopies(p, func() []*cluster.Node { return s.samplesOf(ids) }, Unlimited, false)
+		s.byNode[ids[0]].raise(Unknown, why)
+		s.supplyCopies(ids, s.samplesOf, Unlimited, false)
 	}
 }
 

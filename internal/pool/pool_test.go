@@ -104,3 +104,16 @@ func TestUnlabelledNodesKeepTheirOwnLabels(t *testing.T) {
 		t.Errorf("got %d samples, want team y and then team x", len(samples))
 	}
 }
+
+func TestALabelOnSomeNodesMayBeOnANewOne(t *testing.T) {
+	labels := eks + "=a," + zone
+	s := new(world).node("a1", labels+"=z1,disk=ssd,local=a1").node("a2", labels+"=z1,disk=hdd").node("a3", labels+"=z2,disk=ssd").
+		with(pool.Options{Elastic: []string{"a"}}).group()
+	const plain = "a+many@z1|z2"
+	for selector, want := range map[string]string{"disk=ssd": plain + " a+many@z1?", "disk=tape": plain, "local=a1": plain, eks + "=a": plain} {
+		n := need("cpu=1", selector)
+		offers := s.Offers(n)
+		expect(t, "offers for "+selector, offered(offers), want)
+		checkOffersSuit(t, n, offers[1:])
+	}
+}

@@ -96,12 +96,8 @@ func (s *Set) shapeOf(id int) shape {
 // commonLabels returns what a new node would share with some nodes: the labels on all of them, less
 // those that name one machine, as local volumes' labels do.
 func (s *Set) commonLabels(nodeIDs []int) map[string]string {
-	first, hostname := s.x.Nodes[nodeIDs[0]], s.facts[nodeIDs[0]].hostname
-	common := first.Labels.Map()
-	maps.DeleteFunc(common, func(key, value string) bool {
-		namesMachine := value != "" && (value == first.Name || value == hostname || value == path.Base(first.ProviderID))
-		return key == v1.LabelHostname || namesMachine && !slices.Contains(s.labels, key) && canonical(key) != v1.LabelTopologyZone
-	})
+	common := s.x.Nodes[nodeIDs[0]].Labels.Map()
+	maps.DeleteFunc(common, func(key, value string) bool { return s.namesMachine(nodeIDs[0], key, value) })
 	for _, id := range nodeIDs[1:] {
 		labels, shared := s.x.Nodes[id].Labels, 0
 		for key, value := range labels.All() {
@@ -117,6 +113,13 @@ func (s *Set) commonLabels(nodeIDs []int) map[string]string {
 		}
 	}
 	return common
+}
+
+// namesMachine reports whether one of a node's labels repeats its name or its instance's.
+func (s *Set) namesMachine(id int, key, value string) bool {
+	node := s.x.Nodes[id]
+	repeats := value != "" && (value == node.Name || value == s.facts[id].hostname || value == path.Base(node.ProviderID))
+	return key == v1.LabelHostname || repeats && !slices.Contains(s.labels, key) && canonical(key) != v1.LabelTopologyZone
 }
 
 // movedTo returns the samples as they would be in another zone.

@@ -15,8 +15,8 @@ var (
 	caseCount = flag.Uint64("cases", 45, "how many seeded cases to run")
 )
 
-// TestSeeded gives drawn cases an autoscaler. One that needs a node must hang until the promised nodes
-// come, and then finish. One that is blocked must hang though its pool grows as far as it can.
+// TestSeeded gives drawn cases an autoscaler. One that needs a node must finish with the promised nodes,
+// and without them only if it is at risk in a fixed pool. One that is blocked must hang though its pool grows as far as it can.
 func TestSeeded(t *testing.T) {
 	t.Parallel()
 	const batch = 45
@@ -50,6 +50,13 @@ func playSeeded(s *stage, cases []*managed, tally *scenario.Tally) {
 	exporter := s.Serve(s.t, s.flags...)
 	metrics := exporter.Scrape(s.t)
 	exporter.Kill()
+	var allFixed []string
+	for _, m := range cases {
+		allFixed = append(allFixed, "--pool.fixed="+m.Name)
+	}
+	exporter = s.Serve(s.t, allFixed...)
+	ungrown := exporter.Scrape(s.t)
+	exporter.Kill()
 	dump := s.Dump()
 	states, promised := map[*scenario.Case]string{}, map[*managed][]promise{}
 	for _, m := range cases {
@@ -68,6 +75,9 @@ func playSeeded(s *stage, cases []*managed, tally *scenario.Tally) {
 		switch states[m.Case] {
 		case "needs_node":
 			tally.Add("needs_node, before its nodes came", s.Finished(m.Workload))
+			if state, _ := s.verdictOf(ungrown, m); s.Finished(m.Workload) && state != "at_risk" {
+				s.Disagree(m.Case, dump, "-early", "needs_node, and %s in a fixed pool; really it finished with no new node", state)
+			}
 			s.keep(m, promised[m])
 		case "blocked":
 			s.growFully(m)
