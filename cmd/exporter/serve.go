@@ -29,6 +29,8 @@ func (p *program) serve(ctx context.Context) error {
 	defer stop()
 	logger.Info("Starting kube-headroom", "version", version.Info(), "build_context", version.BuildContext())
 
+	go limitMemory(ctx)
+
 	options := p.options
 	options.SkipNodes, options.SkipContainers = !p.collect.nodes, !p.collect.containers
 	options.SkipRollouts, options.SkipHPAs = !p.collect.rollouts, !p.collect.hpas
