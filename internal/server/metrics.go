@@ -72,6 +72,7 @@ var textFormat = expfmt.NewFormat(expfmt.TypeTextPlain)
 
 // serveMetrics holds only compressed bytes while it writes, so a stalled reader keeps no Report alive.
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	s.demand.note(r.Context())
 	e, err := s.exposition()
 	if err != nil {
 		s.fail(w, r, err)

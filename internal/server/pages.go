@@ -24,6 +24,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 		"/nodes": (*render.Site).Nodes, "/explain": (*render.Site).Explain,
 	} {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
+			s.demand.note(r.Context())
 			var html bytes.Buffer
 			status, err := s.renderPage(&html, r, view)
 			if r.Context().Err() != nil {

@@ -53,11 +53,16 @@ type state struct {
 
 // Refresh keeps the answers current until the context ends.
 func (s *Server) Refresh(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
+		caughtUp := func() {}
+		if a := s.state.Load().answers; a != nil {
+			caughtUp = s.demand.await(ctx, time.Second+3*a.cost) // with room for a slow evaluation
+		}
+		pause := s.refresh()
+		caughtUp()
 		select {
 		case <-ctx.Done():
-			return
-		case <-time.After(s.refresh()):
+		case <-time.After(pause):
 		}
 	}
 }

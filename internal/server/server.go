@@ -42,10 +42,11 @@ type Options struct {
 	Logger     *slog.Logger
 }
 
-// Server answers requests from the latest Report. No request ever waits for an evaluation.
+// Server answers requests from the latest Report. Only one that breaks the rhythm of scrapes waits for an evaluation.
 type Server struct {
 	Options
 	state     atomic.Pointer[state]
+	demand    demand
 	registry  *prometheus.Registry
 	pageSlots chan struct{}
 }
