@@ -118,7 +118,7 @@ func statuses(s *cluster.Snapshot) []string {
 		}
 		for _, metric := range h.Status.CurrentMetrics {
 			if metric.Type == autoscalingv2.ResourceMetricSourceType {
-				line += fmt.Sprint(" ", metric.Resource.Name, "=", *metric.Resource.Current.AverageUtilization, "%/", metric.Resource.Current.AverageValue)
+				line += fmt.Sprint(" ", metric.Resource.Name, "=", *metric.Resource.Current.AverageUtilization, "%/", metric.Resource.Current.AverageValue.MilliValue())
 			}
 		}
 		lines = append(lines, line)
