@@ -93,11 +93,14 @@ release: ## Write an archive for each of PLATFORMS, the packaged chart and their
 	done
 	cd dist && shasum -a 256 *gz >sha256sums.txt
 
-.PHONY: bench soak
+.PHONY: bench bench-files soak
 
 # docs/performance.md lists the flags.
 bench: ## Measure against kube-state-metrics: make bench BENCH='-nodes 500 -peer=false'
 	go -C test test -timeout 0 -v -run '^$$' -bench Cost -benchtime 1x ./bench $(BENCH)
+
+bench-files: ## Measure check -f against jq: make bench-files BENCH='-dump-nodes 500'
+	go -C test test -timeout 0 -run '^$$' -bench Dump -benchtime 1x ./bench $(BENCH)
 
 soak: ## Churn a real control plane for 15 minutes, and check that the exporter stays flat and right
 	go -C test test -timeout 0 -v -run '^$$' -bench Soak -benchtime 1x ./faults

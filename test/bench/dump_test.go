@@ -23,7 +23,7 @@ var (
 	dumpDir   = flag.String("dump-dir", "", "directory that keeps the saved clusters between runs")
 )
 
-// BenchmarkDump times check on saved clusters, and jq on the JSON one. jq needs about 10 GiB at full size.
+// BenchmarkDump times check on saved clusters, and jq on the JSON one. jq needs 6 GiB at full size.
 func BenchmarkDump(b *testing.B) {
 	product, jq := controlplane.Product(b), controlplane.Program(b, "jq")
 	b.Run("demo", func(b *testing.B) { measureCommand(b, product, "check", "--demo") })
