@@ -25,6 +25,7 @@ type Index struct {
 	// By key. These are too many for maps, which would hold a tenth of the memory.
 	replicaSets []*Revision
 	usage       []*PodUsage
+	nextUsage   int
 }
 
 // NewIndex indexes a snapshot, in one pass over its pods.
@@ -74,19 +75,11 @@ func SortedByKey[T Object](objects []T) []T {
 	return sorted
 }
 
-// findByKey searches what SortedByKey returns. It gives the zero T for an absent key.
-func findByKey[T Object](sorted []T, key Key) (object T) {
-	if i, found := slices.BinarySearchFunc(sorted, key, func(o T, key Key) int { return o.ObjectKey().Compare(key) }); found {
-		object = sorted[i]
-	}
-	return object
-}
-
 // controllerOf returns an object's owner, and whether that is known.
 func (x *Index) controllerOf(ref Ref) (Owner, bool) {
 	if ref.GroupKind == ReplicaSet {
-		if r := findByKey(x.replicaSets, ref.Key); r != nil {
-			return r.Owner, true
+		if i, found := slices.BinarySearchFunc(x.replicaSets, ref.Key, func(r *Revision, key Key) int { return r.Compare(key) }); found {
+			return x.replicaSets[i].Owner, true
 		}
 	}
 	owner, known := x.owners[ref]
@@ -215,5 +208,14 @@ func (x *Index) UsageOf(pod *Pod) *PodUsage {
 	if x.usage == nil {
 		x.usage = SortedByKey(x.PodUsage)
 	}
-	return findByKey(x.usage, pod.Key)
+	// A workload's pods are mostly asked about in order of name.
+	found := x.nextUsage < len(x.usage) && x.usage[x.nextUsage].Key == pod.Key
+	if !found {
+		x.nextUsage, found = slices.BinarySearchFunc(x.usage, pod.Key, func(u *PodUsage, key Key) int { return u.Compare(key) })
+	}
+	if !found {
+		return nil
+	}
+	x.nextUsage++
+	return x.usage[x.nextUsage-1]
 }

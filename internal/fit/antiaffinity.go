@@ -34,10 +34,8 @@ type repellerNeed struct {
 
 func (x *repellerIndex) add(r resident) {
 	group := repellerGroup{namespace: r.Namespace, spec: r.Spec}
-	for i := range r.Spec.AntiAffinity {
-		if t := &r.Spec.AntiAffinity[i]; len(t.MatchLabelKeys)+len(t.MismatchLabelKeys) > 0 {
-			group.labels = r.Labels
-		}
+	if hasLabelKeys(r.Spec.AntiAffinity) {
+		group.labels = r.Labels
 	}
 	if pods := x.groups[group]; pods != nil {
 		*pods = append(*pods, r)

@@ -52,6 +52,16 @@ func withLabelKeys(selector *metav1.LabelSelector, own cluster.Labels, match, mi
 	return cluster.SelectorOf(&folded)
 }
 
+// HasLabelKeys reports whether the pod's rules take values from its own labels, and so may tell its revisions apart.
+func (p *Pod) HasLabelKeys() bool {
+	return hasLabelKeys(p.Spec.Affinity) || hasLabelKeys(p.Spec.AntiAffinity) ||
+		slices.ContainsFunc(p.Spec.Spread, func(c v1.TopologySpreadConstraint) bool { return len(c.MatchLabelKeys) > 0 })
+}
+
+func hasLabelKeys(terms []v1.PodAffinityTerm) bool {
+	return slices.ContainsFunc(terms, func(t v1.PodAffinityTerm) bool { return len(t.MatchLabelKeys)+len(t.MismatchLabelKeys) > 0 })
+}
+
 // readsNamespaces reports whether any term depends on the labels of namespaces.
 func readsNamespaces(terms []v1.PodAffinityTerm) bool {
 	return slices.ContainsFunc(terms, func(t v1.PodAffinityTerm) bool {

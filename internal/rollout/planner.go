@@ -28,6 +28,7 @@ type Planner struct {
 
 	poolNodes []fit.NodeSet // in the order of pools.Pools()
 	hpaMax    map[cluster.Ref]int64
+	scaled    map[*cluster.Workload]scaledTarget
 	overQuota map[string][]cluster.Ref          // by namespace, the workloads whose pods a quota refuses now
 	applied   map[cluster.Ref]*cluster.Workload // for each manifest, the live workload or nil
 
@@ -47,7 +48,7 @@ func newPlanner(x *cluster.Index, pools pool.Options, now time.Time, applied map
 	for _, hpa := range x.HPAs {
 		p.hpaMax[hpa.Target] = max(p.hpaMax[hpa.Target], int64(hpa.MaxReplicas))
 	}
-	p.overQuota = map[string][]cluster.Ref{}
+	p.overQuota, p.scaled = map[string][]cluster.Ref{}, make(map[*cluster.Workload]scaledTarget, len(x.HPAs))
 	for _, w := range x.Workloads {
 		if isQuotaRefusal(w.Status.CreateFailure) {
 			p.overQuota[w.Namespace] = append(p.overQuota[w.Namespace], w.Ref)
@@ -93,6 +94,9 @@ func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled 
 	v = &Verdict{Ref: w.Ref, State: j.state, Reason: j.reason, Pool: p.blockingPool(&j), Surge: s.surge, Now: s.present(), rival: j.rival}
 	v.FitCap = max(leastFitCap, s.surge, p.hpaMax[w.Ref]-int64(w.Replicas))
 	v.Fit, v.FitKnown = s.countFit(v.FitCap)
+	if _, isTarget := p.hpaMax[w.Ref]; isTarget {
+		p.scaled[w] = s.asTarget(v)
+	}
 	v.explain = sync.OnceValue(func() *Explanation {
 		p.explaining.Lock()
 		defer p.explaining.Unlock()

@@ -5,10 +5,33 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 )
 
+// scaledTarget is what an HPA's answers can reuse from its target's verdict.
+type scaledTarget struct {
+	nextPod *cluster.Spec
+	room    int64 // at least so many more replicas fit
+}
+
+func (s *situation) asTarget(v *Verdict) scaledTarget {
+	t := scaledTarget{nextPod: s.pod.Spec}
+	// The count is for the next revision, and some of it is owed to replicas that have no node yet.
+	if v.FitKnown && !s.pod.HasLabelKeys() {
+		t.room = v.Fit - int64(s.Replicas)
+		for _, pod := range s.pods {
+			if pod.Node != "" {
+				t.room++
+			}
+		}
+	}
+	return t
+}
+
 // NextPod returns the pod of a workload's next revision after admission and injection, or nil if that is not known.
 func (p *Planner) NextPod(w *cluster.Workload) *cluster.Spec {
 	if p.c.Unread(cluster.Pods, cluster.LimitRanges) != nil {
 		return nil
+	}
+	if t, judged := p.scaled[w]; judged {
+		return t.nextPod
 	}
 	return p.c.Admit(p.historyOf(w).blueprint(true)).Spec
 }
@@ -27,7 +50,7 @@ func (p *Planner) Unplaceable(target cluster.Ref, sample *cluster.Pod, extra int
 	switch w := p.c.Workload(target); {
 	case !p.c.HasPlacement():
 		return 0, "", false
-	case extra <= 0:
+	case extra <= p.scaled[w].room || extra <= 0:
 		return 0, "", true
 	case w != nil:
 		h := p.historyOf(w)
