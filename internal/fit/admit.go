@@ -59,7 +59,7 @@ func (c *Cluster) Admit(b Blueprint) *Pod {
 	ranges := c.limitRanges[b.Namespace]
 	pod := &Pod{Namespace: b.Namespace, Labels: b.Labels, Spec: &spec, Parts: applySizes(&spec, b, injected, ranges)}
 	setTotals(&spec, b.Template, live)
-	pod.Refused = cmp.Or(priority, runtime, checkLimitRanges(&spec, ranges), c.undeclaredForQuota(pod))
+	pod.Refused = cmp.Or(priority, runtime, checkPodLevel(&spec, len(ranges) > 0), checkLimitRanges(&spec, ranges), c.undeclaredForQuota(pod))
 	pod.reach, pod.storage = c.reachOf(&spec), c.Storage(b.Namespace, b.Claims)
 	pod.Virtual = !b.Daemon && c.runsOnVirtualNodes(pod, b.Live)
 	pod.Doubt, pod.Blind = c.doubtOf(pod), c.blindnessOf(pod)

@@ -203,14 +203,17 @@ func (b *Board) apply(m move, sign int64) {
 
 func (b *Board) applyRemoval(index int, sign int64) {
 	old, spec := &b.olds[index], b.Old[index].Spec
-	old.removed = sign > 0
+	if old.removed = sign > 0; old.removed {
+		defer b.releaseWon(index, b.oldsLeft == 1, sign)
+	} else {
+		b.releaseWon(index, b.oldsLeft == 0, sign)
+	}
 	b.oldsLeft -= sign
 	for i := 0; i < len(b.quota) && !b.quotaContested; i++ {
 		line := &b.quota[i]
 		line.Used -= sign * line.measures.useOf(spec, line.Quota)
 	}
 	if old.spot == nowhere {
-		b.removeContender(index, sign)
 		return
 	}
 	s := &b.spots[old.spot]

@@ -80,13 +80,25 @@ func checkDefaults(spec *cluster.Spec) *Cause {
 			}
 		}
 	}
+	return nil
+}
+
+// checkPodLevel finds containers, with what was injected or defaulted, that ask for more than their pod does.
+func checkPodLevel(spec *cluster.Spec, defaulted bool) *Cause {
 	for _, whole := range spec.PodRequests {
 		if sum := helpers.AggregateContainerRequests(spec.SizingPod(), helpers.PodResourcesOptions{})[whole.Name]; sum.Cmp(whole.Value) > 0 {
-			return causef(LimitRange, "with a LimitRange's defaults the containers request %s %s, above the pod's own %s", text(sum), whole.Name, text(whole.Value))
+			cause := causef(Admission, "the containers request %s %s, above the pod's own %s", text(sum), whole.Name, text(whole.Value))
+			if defaulted {
+				cause.Reason, cause.Detail = LimitRange, "with a LimitRange's defaults "+cause.Detail
+			}
+			return cause
 		}
 	}
 	return nil
 }
+
+// HasLimitRange reports whether a namespace has one.
+func (c *Cluster) HasLimitRange(namespace string) bool { return len(c.limitRanges[namespace]) > 0 }
 
 // bounded is a container or a whole pod, under one LimitRange item.
 type bounded struct {

@@ -159,10 +159,15 @@ func (b *Board) withdraw(old, id int) {
 	}
 }
 
-// removeContender frees, or for a sign of -1 takes again, the room that a waiting old pod has won.
-func (b *Board) removeContender(old int, sign int64) {
+// releaseWon frees, or for a sign of -1 takes again, the room that waiting old pods have won, as an old pod
+// is removed. A Deployment's pod goes to the back of the line by becoming ready, so it is taken to go last.
+func (b *Board) releaseWon(removed int, last bool, sign int64) {
 	for i := range b.contenders {
-		if c := &b.contenders[i]; c.old == old && c.took != nowhere {
+		c := &b.contenders[i]
+		if c.old == nowhere || c.took == nowhere {
+			continue
+		}
+		if inTurn := b.Old[c.old].Owner.GroupKind == cluster.StatefulSet; inTurn && c.old == removed || !inTurn && last {
 			b.release(c.took, c.spec.Requests, sign)
 			b.refresh(c.took)
 		}

@@ -25,6 +25,7 @@ const (
 
 // What admission refuses a pod for.
 const (
+	Admission     Reason = "admission" // validation, or a rule that we know of only by its refusals
 	Quota         Reason = "quota"
 	LimitRange    Reason = "limit_range"
 	PriorityClass Reason = "priority_class"

@@ -163,7 +163,7 @@ func TestARefusalThatIsNotReplayed(t *testing.T) {
 	w.Node("a", "8")
 	d := w.Deployment("web", 2, "100m")
 	d.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: v1.ConditionTrue, Reason: "FailedCreate", Message: "violates PodSecurity"}}
-	equal(t, "present", expect(t, w, Blocked, Admission).Now, Present{Desired: 2, Refused: 2, BelowMinimum: true})
+	equal(t, "present", expect(t, w, Blocked, fit.Admission).Now, Present{Desired: 2, Refused: 2, BelowMinimum: true})
 }
 
 func TestPriorityAndPlaceholders(t *testing.T) {
@@ -211,5 +211,16 @@ func TestValuesThatAWebhookSets(t *testing.T) {
 			pod.Spec.Containers[0], pod.Annotations = Container("app", "cpu", "700m"), c.annotations
 			equal(t, "next pod", nextCPU(expect(t, w, OK, "")), c.want)
 		})
+	}
+}
+
+func TestAPodLevelRequestIsNeverLoweredBelowItsContainers(t *testing.T) {
+	for cpu, fix := range map[string]string{"1600m": "Lower the cpu request of the pod from 1 to 600m", "1400m": ""} {
+		w := &World{}
+		w.Node("a", cpu)
+		d := w.Deployment("web", 1, "500m")
+		d.Spec.Template.Spec.Resources = &v1.ResourceRequirements{Requests: Resources("cpu", "1")}
+		w.Run(d, "a")
+		equal(t, "fix", fixOf(expect(t, w, Blocked, fit.InsufficientCPU), LowerRequest), fix)
 	}
 }

@@ -33,7 +33,7 @@ func (s *situation) playedOut() change {
 	}
 	b := s.p.c.NewBoard(j.setup)
 	if s.targets != nil {
-		c.finished = s.playDaemonSet(b).finishes
+		c.finished = s.playDaemonSet(b, 0).finishes
 	} else {
 		_, best := s.luck(b)
 		c.finished = s.run(b, best)

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -27,8 +28,34 @@ func (s *situation) asDaemonSet() {
 	s.updated = slices.DeleteFunc(s.updated, func(pod *cluster.Pod) bool { return pod.Node != "" && !s.p.isOn(pod, s.targets) })
 }
 
-// playDaemonSet visits each node in turn. The order is left to chance, but one node that cannot take its pod is enough to hang it.
-func (s *situation) playDaemonSet(b *fit.Board) outcome {
+// playDaemonSet plays the nodes in the order of their names and, if a rule ties them together, in others too:
+// the controller's order is left to chance.
+func (s *situation) playDaemonSet(b *fit.Board, budget int) outcome {
+	nodes := slices.Collect(s.targets.All)
+	o := s.visit(b, nodes)
+	if !b.OneByOne() {
+		return o
+	}
+	shuffled, random := slices.Clone(nodes), newRandom()
+	for tries := min(budget/(b.Size()+1), mostOrders); tries > 0; tries-- {
+		random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		other := s.visit(b, shuffled)
+		if other.hangs != o.hangs {
+			if o.hangs {
+				other = s.visit(b, nodes)
+			}
+			other.finishes = true
+			return other
+		}
+	}
+	return s.visit(b, nodes)
+}
+
+const mostOrders = 200
+
+// visit replaces the pod on each node in turn. One node that never takes its pod is enough to hang the rollout.
+func (s *situation) visit(b *fit.Board, nodes []int) outcome {
+	b.Undo(0)
 	o := outcome{board: b}
 	for old, pod := range s.old {
 		if !s.p.isOn(pod, s.targets) {
@@ -42,34 +69,48 @@ func (s *situation) playDaemonSet(b *fit.Board) outcome {
 	if wanted := min(s.surge, s.replicas-b.Placed()); b.Admissible() < wanted {
 		o.waited = b.QuotaObstacle()
 	}
-	var refusing []int
-	for node := range s.targets.All {
-		id, olds := b.SpotOn(node)
-		remove := func(all bool) {
-			for _, old := range olds {
-				if !b.Removed(old) && (all || !s.old[old].Ready()) {
-					b.Remove(old)
-				}
+	replace := func(node int) bool { return s.replaceOn(b, node, done[s.p.c.Nodes[node].Name]) }
+	var waiting []int
+	for _, node := range nodes {
+		if !replace(node) {
+			if b.Admissible() == 0 {
+				o.hang(b.QuotaObstacle())
+				return o
 			}
+			waiting = append(waiting, node)
+		} else if b.OneByOne() {
+			waiting = slices.DeleteFunc(waiting, replace)
 		}
-		remove(s.surge == 0)
-		switch {
-		case done[s.p.c.Nodes[node].Name]:
-		case b.Admissible() == 0:
-			o.hang(b.QuotaObstacle())
-			return o
-		case b.Fits(id, 0):
-			b.Place(id, 0)
-		default:
-			refusing = append(refusing, node)
-			continue
+		// Waiting pods use up the budget. Where the nodes are independent, go on to count all that refuse.
+		if b.OneByOne() && int64(len(waiting)) >= cmp.Or(s.surge, s.unavailable) {
+			break
 		}
-		remove(true)
 	}
-	if o.finishes = len(refusing) == 0; !o.finishes {
-		o.hang(b.Obstacle(0, fit.NewNodeSet(len(s.p.c.Nodes), refusing...)))
+	if o.finishes = len(waiting) == 0; !o.finishes {
+		o.hang(b.Obstacle(0, fit.NewNodeSet(len(s.p.c.Nodes), waiting...)))
 	}
 	return o
+}
+
+// replaceOn updates one node, unless it has its new pod already, and reports whether that worked.
+func (s *situation) replaceOn(b *fit.Board, node int, hasNew bool) bool {
+	id, olds := b.SpotOn(node)
+	remove := func(all bool) {
+		for _, old := range olds {
+			if !b.Removed(old) && (all || !s.old[old].Ready()) {
+				b.Remove(old)
+			}
+		}
+	}
+	remove(s.surge == 0)
+	if !hasNew {
+		if b.Admissible() == 0 || !b.Fits(id, 0) {
+			return false
+		}
+		b.Place(id, 0)
+	}
+	remove(true)
+	return true
 }
 
 // fitOnTargets counts the nodes that could take one more pod of a DaemonSet.

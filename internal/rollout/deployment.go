@@ -44,8 +44,8 @@ func (s *situation) asDeployment() {
 	}
 	s.loop = deploymentLoop{s}
 	// A refusal by quota is replayed, as it may pass; any other will meet the next pod too.
-	if failure := s.Status.CreateFailure; failure != "" && !strings.Contains(failure, "quota") && s.pod.Refused == nil && !fromLimitRange(failure) {
-		s.stall = &fit.Cause{Reason: Admission, Detail: "the API server refuses its pods: " + failure}
+	if failure := s.Status.CreateFailure; failure != "" && !strings.Contains(failure, "quota") && s.pod.Refused == nil && !s.isMended(failure) {
+		s.stall = &fit.Cause{Reason: fit.Admission, Detail: "the API server refuses its pods: " + failure}
 	}
 	if s.fresh && s.stall == nil {
 		s.stall = s.p.c.RefusesReplicaSet(s.Namespace)
@@ -57,8 +57,12 @@ const overQuota = "exceeded quota"
 
 func isQuotaRefusal(failure string) bool { return strings.Contains(failure, overQuota) }
 
-// fromLimitRange recognises the refusals that Admit would repeat, had their cause not been removed since.
-func fromLimitRange(failure string) bool {
+// isMended recognises a LimitRange's refusal that Admit does not repeat. Without a live pod to show
+// what is injected, that proves nothing while a LimitRange remains.
+func (s *situation) isMended(failure string) bool {
+	if s.newest() == nil && s.p.c.HasLimitRange(s.Namespace) {
+		return false
+	}
 	return slices.ContainsFunc([]string{" usage per ", " limit to request ratio per ", "must be less than or equal to"}, func(words string) bool {
 		return strings.Contains(failure, words)
 	})

@@ -105,7 +105,7 @@ func (s *situation) notes(j *judgement) []string {
 	add(s.pod.Virtual, "It runs on virtual nodes, which are made for its pods, so only admission can stop it.")
 	add(j.state == Degraded && j.reason == fit.Quota, "Each refusal by the quota makes the controller wait longer, so it can take many minutes.")
 	add(j.state == AtRisk && j.obstacle.Disk == "" && j.rival.Name == "", "It finishes or hangs by which node each new pod gets and which old pod goes first.")
-	if s.stall != nil && s.stall.Reason == UnreadyPod {
+	if s.stall != nil && s.stall.Reason == UnreadyPod && !s.Parallel {
 		add(true, "A change to the template does not replace an unready pod of an ordered StatefulSet: delete the pod afterwards.")
 	}
 	if i := slices.IndexFunc(s.p.pools.Pools(), func(p *pool.Pool) bool { return p.Name == s.p.blockingPool(j) }); i >= 0 {

@@ -79,7 +79,7 @@ func (t trial) changeStrategy() []Fix {
 		return t.cures(s, t.setupOf(s), budget)
 	}
 	if t.GroupKind == cluster.DaemonSet {
-		if t.surge == 0 || !works(0, func(w *cluster.Workload) { w.MaxSurge, w.MaxUnavailable = intstr.FromInt32(0), intstr.FromInt32(1) }) {
+		if t.surge == 0 || !works(fixBudget, func(w *cluster.Workload) { w.MaxSurge, w.MaxUnavailable = intstr.FromInt32(0), intstr.FromInt32(1) }) {
 			return nil
 		}
 		return []Fix{{

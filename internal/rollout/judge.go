@@ -36,6 +36,8 @@ func (j *judgement) at(state State, o *outcome) judgement {
 func (s *situation) judge(budget int) judgement {
 	j := judgement{state: OK, setup: s.setup()}
 	switch {
+	case s.replicas == 0 && s.stall != nil && s.stall.Reason == UnreadyPod:
+		return j.because(Blocked, s.stall)
 	case s.replicas == 0:
 		return j
 	case s.pod.Blind != nil:

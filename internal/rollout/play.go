@@ -77,7 +77,7 @@ func (s *situation) play(setup fit.Setup, budget int) outcome {
 
 func (s *situation) playOn(b *fit.Board, budget int) outcome {
 	if s.targets != nil {
-		return s.playDaemonSet(b)
+		return s.playDaemonSet(b, budget)
 	}
 	o := outcome{board: b, lacking: 1}
 	need := s.replicas - b.Placed()

@@ -37,13 +37,17 @@ func (s *situation) search(b *fit.Board, finish bool, budget int) (found, unsett
 		return found, false
 	}
 	// A search cut short has varied only the last choices; the first ones matter most.
-	random := rand.New(rand.NewPCG(0, 0)) //nolint:gosec // the same snapshot must give the same verdict
+	random := newRandom()
 	for x.budget = budget / 2; x.budget > 0; {
 		if x.wander(random) {
 			return true, false
 		}
 	}
 	return false, true
+}
+
+func newRandom() *rand.Rand {
+	return rand.New(rand.NewPCG(0, 0)) //nolint:gosec // the same snapshot must give the same verdict
 }
 
 // listSteps pushes the distinct next steps and returns where they start.

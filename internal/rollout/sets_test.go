@@ -1,6 +1,7 @@
 package rollout_test
 
 import (
+	"fmt"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -114,4 +115,28 @@ func TestALargeSetMayLoseAQuarterOfItsPods(t *testing.T) {
 		w.Run(w.StatefulSet("web", 8, "1"), append(times("a", 8-waiting), times("", waiting)...)...)
 		equal(t, "below minimum", expect(t, w, Blocked, fit.InsufficientCPU).Now.BelowMinimum, below)
 	}
+}
+
+func TestAnUnreadyPodBelowThePartitionKeepsARolloutFromEnding(t *testing.T) {
+	for _, partition := range []int32{1, 2} {
+		w := &World{}
+		w.Node("a", "8")
+		s := w.StatefulSet("web", 2, "1")
+		s.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}
+		unready(w.Run(s, "a", "a")[0])
+		expect(t, w, Blocked, UnreadyPod)
+	}
+}
+
+func TestTheOrderOfNodesDecidesASpreadDaemonSet(t *testing.T) {
+	w := &World{}
+	for i, name := range []string{"a", "b", "c", "d"} {
+		w.Node(name, "8", zone, fmt.Sprint(i%2))
+	}
+	d := w.DaemonSet("web", "1")
+	constraint := spread(&d.Spec.Template.Spec, zone)
+	constraint.NodeAffinityPolicy, constraint.MatchLabelKeys = new(v1.NodeInclusionPolicyIgnore), []string{appsv1.ControllerRevisionHashLabelKey}
+	w.Run(d, "a", "b", "c", "d")
+	expect(t, w, AtRisk, fit.TopologySpread)
 }

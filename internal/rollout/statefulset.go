@@ -54,14 +54,7 @@ func (s *situation) asStatefulSet() {
 	outside := func(pod *cluster.Pod) bool { return !s.updates(s.position(pod)) }
 	s.old, s.updated = slices.DeleteFunc(s.old, outside), slices.DeleteFunc(s.updated, outside)
 	slices.SortFunc(s.old, func(a, b *cluster.Pod) int { return cmp.Compare(s.position(b), s.position(a)) })
-	s.stall = s.waitsForTerminating(s.leaving)
-	// Ordered management deletes and creates nothing while any pod is unready. New pods are expected to become ready.
-	if i := slices.IndexFunc(s.pods, func(pod *cluster.Pod) bool {
-		return !pod.Ready() && !surplus(pod) && !slices.Contains(s.updated, pod)
-	}); i >= 0 && int64(len(s.updated)) < s.replicas && !s.Parallel && s.Strategy != cluster.OnDelete {
-		s.stall = &fit.Cause{Reason: UnreadyPod, Detail: fmt.Sprintf("pod %s is not ready, and an ordered StatefulSet replaces or adds no pod until all are", s.pods[i].Name)}
-		s.stallsForNode = !slices.ContainsFunc(s.pods, func(pod *cluster.Pod) bool { return !pod.Ready() && pod.Node != "" })
-	}
+	s.stall = cmp.Or(s.waitsForUnready(), s.waitsForTerminating(s.leaving))
 
 	l := &statefulSetLoop{situation: s}
 	taken := map[int64]bool{}
@@ -83,6 +76,27 @@ func (s *situation) asStatefulSet() {
 		s.rank[i] = i
 	}
 	s.loop = l
+}
+
+// waitsForUnready finds an unready pod that keeps the rollout from ending. New pods are expected to become ready.
+func (s *situation) waitsForUnready() *fit.Cause {
+	ordered := !s.Parallel && s.Strategy != cluster.OnDelete && int64(len(s.updated)) < s.replicas
+	for _, pod := range s.pods {
+		var why string
+		switch position := s.position(pod); {
+		case pod.Ready() || position < 0 || position >= int64(s.Replicas) || slices.Contains(s.updated, pod):
+			continue
+		case ordered:
+			why = "an ordered StatefulSet replaces or adds no pod until all are"
+		case position < int64(s.Partition):
+			why = "below the partition no rollout replaces it, yet none is done until all pods are"
+		default:
+			continue
+		}
+		s.stallsForNode = !slices.ContainsFunc(s.pods, func(pod *cluster.Pod) bool { return !pod.Ready() && (pod.Node != "" || !s.updates(s.position(pod))) })
+		return &fit.Cause{Reason: UnreadyPod, Detail: fmt.Sprintf("pod %s is not ready, and %s", pod.Name, why)}
+	}
+	return nil
 }
 
 // countMissing files each position that has neither an old pod nor a placed new one.

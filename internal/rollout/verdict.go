@@ -32,7 +32,6 @@ func (s State) Finishes() bool { return !s.Hangs() && s != Unknown }
 const (
 	UnreadyPod     fit.Reason = "unready_pod"      // an ordered StatefulSet waits for a pod that is not ready
 	TerminatingPod fit.Reason = "terminating_pod"  // the controller waits for a pod that does not go
-	Admission      fit.Reason = "admission"        // the API server refuses its pods, by a rule that we do not replay
 	NewPodsUnready fit.Reason = "new_pods_unready" // the new pods have room but do not become ready
 	PoolUnknown    fit.Reason = "pool_unknown"     // a new node would do, and whether one can come is not known
 	TooLarge       fit.Reason = "too_large"        // more replicas than can be replayed one by one
