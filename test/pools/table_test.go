@@ -115,11 +115,11 @@ func surgingDaemonSet(m *managed) {
 	m.Workload.Kind, m.Workload.Surge, m.Workload.Unavailable = scenario.DaemonSet, "1", "0"
 }
 
-// newCase has nodes of so many CPUs, all of them allocatable.
-func newCase(name string, by scaler, room, nodes int, cpus string, steps ...step) *managed {
-	c := scenario.New(name, make([]int, nodes)...)
+// newCase has one node of 8 CPUs, all of them allocatable.
+func newCase(name string, by scaler, room int, steps ...step) *managed {
+	c := scenario.New(name, 0)
 	for _, node := range c.Nodes {
-		node.Status.Allocatable = controlplane.Resources("cpu", cpus, "memory", "32Gi", "pods", "110")
+		node.Status.Allocatable = controlplane.Resources("cpu", "8", "memory", "32Gi", "pods", "110")
 		node.Status.Capacity = node.Status.Allocatable
 	}
 	m := manage(c, by, room)
@@ -133,7 +133,7 @@ func TestSituations(t *testing.T) {
 	t.Parallel()
 	var cases []*managed
 	for i, c := range situations {
-		cases = append(cases, newCase(fmt.Sprint("case-", i), c.scaler, c.room, 1, "8", c.steps...))
+		cases = append(cases, newCase(fmt.Sprint("case-", i), c.scaler, c.room, c.steps...))
 	}
 	s := start(t, cases)
 	exporter := s.Serve(t, s.flags...)
@@ -185,27 +185,26 @@ func TestSituations(t *testing.T) {
 	}
 }
 
-func scalesTo(replicas int32) step {
-	return func(m *managed) {
-		m.Objects = append(m.Objects, &autoscalingv2.HorizontalPodAutoscaler{
-			ObjectMeta: metav1.ObjectMeta{Namespace: m.Name, Name: "web"},
-			Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-				MaxReplicas: replicas, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"},
-			},
-		})
-	}
+const maxReplicas = 10
+
+func withHPA(m *managed) {
+	m.Objects = append(m.Objects, &autoscalingv2.HorizontalPodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Namespace: m.Name, Name: "web"},
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			MaxReplicas: maxReplicas, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"},
+		},
+	})
 }
 
 // TestUnplaceableReplicas scales each target to its HPA's maximum, in a pool that has grown all it can.
 func TestUnplaceableReplicas(t *testing.T) {
 	t.Parallel()
-	const most = 10
 	cases := []*managed{
-		newCase("fixed", nothing, 0, 1, "8", asks("3"), scalesTo(most)),
-		newCase("group", groups, 2, 1, "8", asks("3"), scalesTo(most)),
-		newCase("daemons", groups, 2, 1, "8", asks("3"), agent("2500m"), scalesTo(most)),
-		newCase("limited", karpenter, 1, 1, "8", asks("3"), scalesTo(most)),
-		newCase("declared", declared, 4, 1, "8", asks("3"), scalesTo(most)),
+		newCase("fixed", nothing, 0, asks("3"), withHPA),
+		newCase("group", groups, 2, asks("3"), withHPA),
+		newCase("daemons", groups, 2, asks("3"), agent("2500m"), withHPA),
+		newCase("limited", karpenter, 1, asks("3"), withHPA),
+		newCase("declared", declared, 4, asks("3"), withHPA),
 	}
 	s := start(t, cases)
 	metrics := s.Serve(t, s.flags...).Scrape(t)
@@ -214,7 +213,7 @@ func TestUnplaceableReplicas(t *testing.T) {
 	}
 	s.Settle()
 	s.Play(func(c *scenario.Case) {
-		controlplane.Must(t, s.Patch(c.Workload.Object(), fmt.Sprintf(`{"spec":{"replicas":%d}}`, most)))
+		controlplane.Must(t, s.Patch(c.Workload.Object(), fmt.Sprintf(`{"spec":{"replicas":%d}}`, maxReplicas)))
 	})
 	for _, m := range cases {
 		if err := metrics.Expect(float64(s.Outcome(m.Case).Unschedulable), "headroom_hpa_unplaceable_replicas", "namespace", m.Name); err != nil {
