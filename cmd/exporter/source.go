@@ -51,7 +51,7 @@ func (p *program) namespace() string {
 
 func (p *program) readSaved() (*cluster.Snapshot, error) {
 	if p.demo {
-		return files.Demo(time.Now())
+		return files.Demo()
 	}
 	return files.Read(p.files, p.stdin)
 }

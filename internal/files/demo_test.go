@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -22,7 +21,7 @@ import (
 
 func demo(t *testing.T) *cluster.Snapshot {
 	t.Helper()
-	snapshot, err := files.Demo(time.Now())
+	snapshot, err := files.Demo()
 	if err != nil {
 		t.Fatal(err)
 	}

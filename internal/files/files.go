@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"embed"
 	"io"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -34,7 +33,7 @@ func ReadManifests(paths []string, stdin io.Reader, namespace string) (*cluster.
 var demo embed.FS
 
 // Demo reads the embedded cluster. It is a saved cluster, judged at its SavedAt whatever the date.
-func Demo(time.Time) (*cluster.Snapshot, error) {
+func Demo() (*cluster.Snapshot, error) {
 	snapshot, err := load(saved, func(s *splitter) error { return s.folder(demo, "") })
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 )
 
 func TestDemoIncidents(t *testing.T) {
-	snapshot, err := files.Demo(testNow)
+	snapshot, err := files.Demo()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/files"
@@ -62,7 +61,7 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}, max
 		{"the adapter was not asked", autoscaler("invoices", queue), nil, hpa.Unknown, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			snapshot, err := files.Demo(time.Time{})
+			snapshot, err := files.Demo()
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -132,10 +132,13 @@ func (s *situation) withGrowth(j judgement, o outcome, play func(fit.Setup) outc
 
 // unreadyNewPod finds a new pod that has had a node for longer than the progress deadline and is not ready.
 func (s *situation) unreadyNewPod() *fit.Cause {
+	if !s.underWay && int64(len(s.updated)) == s.replicas {
+		return nil // a manifest that changes nothing
+	}
 	for _, pod := range s.updated {
 		since := max(pod.ReadyChanged, pod.Started, pod.Created)
-		if s.underWay && pod.Node != "" && !pod.Ready() && since != 0 && s.p.now.Sub(since.Time()) > s.ProgressDeadline {
-			return &fit.Cause{Reason: NewPodsUnready, Detail: fmt.Sprintf("there is room, but new pod %s does not become ready", pod.Name)}
+		if pod.Node != "" && !pod.Ready() && since != 0 && s.p.now.Sub(since.Time()) > s.ProgressDeadline {
+			return &fit.Cause{Reason: NewPodsUnready, Detail: fmt.Sprintf("there is room, but pod %s of the new revision does not become ready", pod.Name)}
 		}
 	}
 	return nil

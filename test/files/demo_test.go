@@ -143,7 +143,7 @@ func statuses(s *cluster.Snapshot) []string {
 }
 
 func testDemoStatuses(t *testing.T, c *controlplane.Cluster) {
-	demo, err := files.Demo(time.Now())
+	demo, err := files.Demo()
 	controlplane.Must(t, err)
 	controlplane.Eventually(t, func() error {
 		ours, theirs := sets.New(statuses(demo)...), sets.New(statuses(list(t, c))...)
