@@ -1,6 +1,10 @@
 package fit
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
 
 // seatWaitingOld gives the room that is about to appear to the old pods that have no node: they are
 // ahead of any new pod in the scheduler's queue. The new pod's rules stand in for theirs.
@@ -29,14 +33,34 @@ func (b *Board) seatWaitingOld() {
 func (b *Board) takesOld(id, old int) bool {
 	s, spec := &b.spots[id], b.Old[old].Spec
 	untried := s.added != nil || b.c.Nodes[s.node].Cordoned || b.Settled && b.c.emptying.Has(s.node)
-	if !untried || !b.Fits(id, 0) || !b.hasRoom(id, spec) {
-		return false
+	return untried && b.Fits(id, 0) && b.suits(id, spec)
+}
+
+// suits reports whether a spot has room for another kind of pod, and is one that it may use once opened.
+func (b *Board) suits(id int, spec *cluster.Spec) bool {
+	s, reach := &b.spots[id], b.c.reachOf(spec)
+	if s.added == nil {
+		return reach.selected.Has(s.node) && b.hasRoom(id, spec)
 	}
-	reach := b.c.reachOf(spec)
-	if s.added != nil {
-		return s.added.matches(reach.selectors) && tolerates(spec.Tolerations, s.added.Taints...)
+	return s.added.matches(reach.selectors) && tolerates(spec.Tolerations, s.added.Taints...) && b.hasRoom(id, spec) &&
+		!slices.ContainsFunc(spec.Requests, func(a cluster.Amount) bool { return a.Value > s.added.Allocatable.Get(a.Name) })
+}
+
+// seatQueues gives the added and the uncordoned nodes to other workloads' waiting pods first.
+func (b *Board) seatQueues() {
+	for _, q := range b.c.queues() {
+		spec, left := q.pods[0].Spec, len(q.pods)
+		if spec.Priority < b.Pod.Spec.Priority || slices.Contains(b.Old, q.pods[0]) || slices.Contains(b.New, q.pods[0]) {
+			continue
+		}
+		for id := range b.spots {
+			s := &b.spots[id]
+			for ; left > 0 && s.open && (s.added != nil || b.c.Nodes[s.node].Cordoned) && b.suits(id, spec); left-- {
+				b.release(id, spec.Requests, -1)
+				b.refresh(id)
+			}
+		}
 	}
-	return reach.selected.Has(s.node)
 }
 
 func (b *Board) seat(old, id int) {

@@ -26,8 +26,9 @@ type Setup struct {
 	Preempt            bool // pods of lower priority may be evicted
 	IgnoreAttachLimits bool
 
-	Added     []AddedNodes
-	QuotaPods int64 // raise each quota, where need be, to leave room for this many pods
+	Added       []AddedNodes
+	QueuesFirst bool  // the added and the uncordoned nodes must also hold the pods that are waiting
+	QuotaPods   int64 // raise each quota, where need be, to leave room for this many pods
 }
 
 // NewBoard lays out a replay. Of the nodes that no rule tells apart it keeps only as many as could be used,
@@ -71,6 +72,9 @@ func (c *Cluster) NewBoard(setup Setup) *Board {
 		if r.kind == spreading {
 			r.tally()
 		}
+	}
+	if setup.QueuesFirst {
+		b.seatQueues()
 	}
 	b.seatWaitingOld()
 	return b

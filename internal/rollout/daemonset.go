@@ -56,20 +56,19 @@ const mostOrders = 200
 // visit replaces the pod on each node in turn. One node that never takes its pod is enough to hang the rollout.
 func (s *situation) visit(b *fit.Board, nodes []int) outcome {
 	b.Undo(0)
-	o := outcome{board: b}
-	for old, pod := range s.old {
-		if !s.p.isOn(pod, s.targets) {
-			b.Remove(old)
-		}
-	}
-	done := map[string]bool{}
+	o, done := outcome{board: b}, map[string]bool{}
 	for _, pod := range s.updated {
 		done[pod.Node] = true
+	}
+	for old, pod := range s.old {
+		if done[pod.Node] || !s.p.isOn(pod, s.targets) {
+			b.Remove(old)
+		}
 	}
 	if wanted := min(s.surge, s.replicas-b.Placed()); b.Admissible() < wanted {
 		o.waited = b.QuotaObstacle()
 	}
-	replace := func(node int) bool { return s.replaceOn(b, node, done[s.p.c.Nodes[node].Name]) }
+	replace := func(node int) bool { return done[s.p.c.Nodes[node].Name] || s.replaceOn(b, node) }
 	var waiting []int
 	for _, node := range nodes {
 		if !replace(node) {
@@ -92,8 +91,8 @@ func (s *situation) visit(b *fit.Board, nodes []int) outcome {
 	return o
 }
 
-// replaceOn updates one node, unless it has its new pod already, and reports whether that worked.
-func (s *situation) replaceOn(b *fit.Board, node int, hasNew bool) bool {
+// replaceOn updates one node and reports whether that worked.
+func (s *situation) replaceOn(b *fit.Board, node int) bool {
 	id, olds := b.SpotOn(node)
 	remove := func(all bool) {
 		for _, old := range olds {
@@ -103,12 +102,10 @@ func (s *situation) replaceOn(b *fit.Board, node int, hasNew bool) bool {
 		}
 	}
 	remove(s.surge == 0)
-	if !hasNew {
-		if b.Admissible() == 0 || !b.Fits(id, 0) {
-			return false
-		}
-		b.Place(id, 0)
+	if b.Admissible() == 0 || !b.Fits(id, 0) {
+		return false
 	}
+	b.Place(id, 0)
 	remove(true)
 	return true
 }

@@ -271,3 +271,14 @@ func TestAWaitingPodMayTakeTheRoomThatIsFreed(t *testing.T) {
 		})
 	}
 }
+
+func TestFixesLeaveRoomForThePodsThatAreWaiting(t *testing.T) {
+	w := &World{}
+	w.Node("a", "1")
+	w.Node("b", "1").Spec.Unschedulable = true
+	w.Run(w.Deployment("web", 1, "1"), "a")
+	w.Pod("waiting", "", Container("app", "cpu", "1"))
+	v := expect(t, w, Blocked, fit.InsufficientCPU)
+	equal(t, "uncordon fix", fixOf(v, Uncordon), "")
+	equal(t, "node fix", fixOf(v, AddNodes), "Add 2 nodes")
+}

@@ -34,6 +34,7 @@ func (s *situation) fixes(j *judgement, e *Explanation) []Fix {
 // setupOf is the replay of a changed workload. Only one that hangs today may still rely on preemption.
 func (t trial) setupOf(s *situation) fit.Setup {
 	setup := s.setup()
+	setup.QueuesFirst = true
 	setup.Preempt = t.judged.setup.Preempt && t.judged.state != Preempts
 	return setup
 }

@@ -42,7 +42,7 @@ func (s *situation) judge(budget int) judgement {
 		return j
 	case s.pod.Blind != nil:
 		return j.because(Unknown, s.pod.Blind)
-	case len(s.old) == 0 && int64(len(s.updated)) >= s.replicas && s.pod.Refused != nil && s.present().Unschedulable == 0:
+	case len(s.old) == s.removedFirst && int64(len(s.updated)) >= s.replicas && s.pod.Refused != nil && s.present().Unschedulable == 0:
 		return j // it needs no further pod
 	case s.pod.Refused != nil:
 		return j.because(Blocked, s.pod.Refused)
