@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
@@ -24,8 +25,9 @@ var (
 
 // release is one seeded deploy, with what check said of it beforehand.
 type release struct {
-	workloads []*scenario.Workload
-	manifests string
+	workloads  []*scenario.Workload
+	manifests  string
+	onlyScales bool
 	// pods are the UIDs of the first workload's pods beforehand.
 	pods     []types.UID
 	exitCode int
@@ -55,7 +57,13 @@ func TestSeeded(t *testing.T) {
 		for _, c := range w.Cases {
 			releases[c] = predict(t, w, c)
 		}
-		w.Play(func(c *scenario.Case) { w.Apply(t, releases[c].manifests, "--namespace="+c.Name) })
+		w.Play(func(c *scenario.Case) {
+			// A pod that is kept and has only just turned unready is expected to recover; nothing could tell otherwise.
+			if releases[c].onlyScales && c.Workload.Kind == scenario.Deployment {
+				w.Recover(c.Workload)
+			}
+			w.Apply(t, releases[c].manifests, "--namespace="+c.Name)
+		})
 		for _, c := range w.Cases {
 			if problems := r.compare(w, releases[c]); problems != nil {
 				w.Disagree(c, dump, "-apply", "%s\n  manifests in %s", strings.Join(problems, "\n  "), w.Keep(c.Name+"-apply.yaml", []byte(releases[c].manifests)))
@@ -71,8 +79,9 @@ func TestSeeded(t *testing.T) {
 
 // predict draws a deploy, writes it as a user might, and runs check on it against the live cluster.
 func predict(t *testing.T, w *scenario.World, c *scenario.Case) release {
-	replicas := c.Workload.Replicas
+	replicas, template := c.Workload.Replicas, c.Workload.Template.DeepCopy()
 	r := release{workloads: c.DrawRelease()}
+	r.onlyScales = c.Workload.Replicas != replicas && equality.Semantic.DeepEqual(template, &c.Workload.Template)
 	r.pods = podUIDs(w, r.workloads[0])
 	for _, workload := range r.workloads {
 		manifest := w.Manifest(workload, workload != c.Workload || workload.Replicas != replicas || c.Seed%2 == 0)

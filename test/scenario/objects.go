@@ -91,5 +91,12 @@ func (w *World) annotate(object runtime.Object, key, value string) {
 	}
 }
 
-// MakeUnready turns a pod unready for good.
+// Recover lets a workload's unready pods become ready.
+func (w *World) Recover(workload *Workload) {
+	for _, pod := range w.Pods(workload) {
+		w.annotate(pod, controlplane.Unready, "false")
+	}
+}
+
+// MakeUnready turns a pod unready, until Recover.
 func (w *World) MakeUnready(pod *corev1.Pod) { w.annotate(pod, controlplane.Unready, "true") }
