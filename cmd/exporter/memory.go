@@ -12,7 +12,7 @@ const (
 	// memoryBudget is what the runtime may hold for the largest cluster that Kubernetes supports.
 	memoryBudget = 292 << 20
 	// liveWithinBudget is the most live heap that leaves the collector room to work within the budget.
-	liveWithinBudget = 210 << 20
+	liveWithinBudget = 195 << 20
 )
 
 func memoryLimit(live int64) int64 { return memoryBudget + 2*max(live-liveWithinBudget, 0) }
