@@ -5,32 +5,41 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 )
 
 const (
 	// memoryBudget is what the runtime may hold for the largest cluster that Kubernetes supports.
-	memoryBudget = 292 << 20
+	memoryBudget = 296 << 20
 	// liveWithinBudget is the most live heap that leaves the collector room to work within the budget.
 	liveWithinBudget = 195 << 20
+	// passingLive is how much more may be live for a moment, while an evaluation runs beside the last Report.
+	passingLive = 40 << 20
+	// lastingCycles is how many collections a rise must outlast to be more than that.
+	lastingCycles = 8
 )
 
-func memoryLimit(live int64) int64 { return memoryBudget + 2*max(live-liveWithinBudget, 0) }
+// memoryLimit takes the live heap after each of the latest collections, oldest first.
+func memoryLimit(live []int64) int64 {
+	lasting := max(slices.Min(live), live[len(live)-1]-passingLive)
+	return memoryBudget + 2*max(lasting-liveWithinBudget, 0)
+}
 
-// limitMemory trades a little CPU for memory on large clusters, where Go would let the heap double between
+// limitMemory trades CPU for memory on large clusters, where Go would let the heap double between
 // collections. The limit gives way to a cluster that needs more, so that the collector never runs without
-// pause. It never exceeds GOMEMLIMIT, and whoever sets GOGC does their own tuning.
+// pause for long. It never exceeds GOMEMLIMIT, and whoever sets GOGC does their own tuning.
 func limitMemory(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	given := debug.SetMemoryLimit(-1)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for set, tick := given, time.Tick(time.Second/2); ctx.Err() == nil; <-tick {
-		metrics.Read(live)
-		if limit := min(given, memoryLimit(int64(live[0].Value.Uint64()))); limit != set {
-			debug.SetMemoryLimit(limit)
-			set = limit
+	given, live := debug.SetMemoryLimit(-1), []int64{-1}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for tick := time.Tick(time.Second / 2); ctx.Err() == nil; <-tick {
+		metrics.Read(sample)
+		if latest := int64(sample[0].Value.Uint64()); latest != live[len(live)-1] {
+			live = append(live[max(len(live)+1-lastingCycles, 0):], latest)
+			debug.SetMemoryLimit(min(given, memoryLimit(live)))
 		}
 	}
 }
