@@ -224,3 +224,13 @@ func TestAPodLevelRequestIsNeverLoweredBelowItsContainers(t *testing.T) {
 		equal(t, "fix", fixOf(expect(t, w, Blocked, fit.InsufficientCPU), LowerRequest), fix)
 	}
 }
+
+func TestAQuotaRefusalThatTheTemplateDoesNotExplainIsNotOK(t *testing.T) {
+	w := &World{}
+	w.Node("a", "8")
+	quota(w, "cpu", "1", "0")
+	w.Deployment("web", 1, "1").Status.Conditions = []appsv1.DeploymentCondition{
+		{Type: appsv1.DeploymentReplicaFailure, Status: v1.ConditionTrue, Reason: "FailedCreate", Message: "exceeded quota: budget, requested: cpu=1100m"},
+	}
+	expect(t, w, Unknown, fit.Quota)
+}

@@ -55,7 +55,7 @@ func (s *situation) judge(budget int) judgement {
 	case !j.state.Finishes():
 		return j
 	}
-	if doubt := cmp.Or(s.pod.Doubt, s.unreadyNewPod()); doubt != nil {
+	if doubt := cmp.Or(s.pod.Doubt, s.unreadyNewPod(), s.unexplainedRefusal()); doubt != nil {
 		return (&judgement{setup: j.setup}).because(Unknown, doubt)
 	}
 	return j
@@ -142,4 +142,12 @@ func (s *situation) unreadyNewPod() *fit.Cause {
 		}
 	}
 	return nil
+}
+
+// unexplainedRefusal finds a quota that refuses a pod which seems to fit it, while no live pod shows what is injected.
+func (s *situation) unexplainedRefusal() *fit.Cause {
+	if s.newest() != nil || !isQuotaRefusal(s.Status.CreateFailure) {
+		return nil
+	}
+	return &fit.Cause{Reason: fit.Quota, Detail: "the template fits the quota, but the last pod did not: " + s.Status.CreateFailure}
 }
