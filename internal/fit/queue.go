@@ -84,6 +84,10 @@ func (b *Board) Contest() *cluster.Pod {
 		if c.spec.Priority < b.Pod.Spec.Priority || slices.Contains(b.New, q.pods[0]) {
 			continue
 		}
+		own := slices.Contains(b.Old, q.pods[0])
+		if own && q.pods[0].Owner.GroupKind == cluster.StatefulSet {
+			q.nodes = b.c.reachOf(c.spec).allowed // the rule that stops it may count the very pod that leaves
+		}
 		for id := range b.spots {
 			if s := &b.spots[id]; len(s.olds) > 0 && s.node != nowhere && q.nodes.Has(s.node) && b.fitsWithoutOld(s, c.spec) {
 				c.spots = append(c.spots, id)
@@ -92,7 +96,7 @@ func (b *Board) Contest() *cluster.Pod {
 		if len(c.spots) == 0 {
 			continue
 		}
-		if !slices.Contains(b.Old, q.pods[0]) {
+		if !own {
 			b.contenders, first = append(b.contenders, c), cmp.Or(first, q.pods[0])
 			continue
 		}

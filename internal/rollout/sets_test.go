@@ -140,3 +140,15 @@ func TestTheOrderOfNodesDecidesASpreadDaemonSet(t *testing.T) {
 	w.Run(d, "a", "b", "c", "d")
 	expect(t, w, AtRisk, fit.TopologySpread)
 }
+
+func TestAWaitingOldPodIsLetInByTheRemovalThatEvensItsSpread(t *testing.T) {
+	w := &World{}
+	w.Node("a", "750m", zone, "a")
+	w.Node("b", "0", zone, "b")
+	s := w.StatefulSet("web", 2, "500m")
+	s.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
+	spread(&s.Spec.Template.Spec, zone).MatchLabelKeys = []string{appsv1.ControllerRevisionHashLabelKey}
+	w.Run(s, "", "a")
+	s.Spec.Template.Spec.TopologySpreadConstraints = nil
+	equal(t, "fix", fixOf(expect(t, w, Blocked, fit.InsufficientCPU), LowerRequest), "Lower the cpu request of container app from 500m to 250m")
+}
