@@ -156,11 +156,11 @@ func TestLabels(t *testing.T) {
 	}
 }
 
-func TestUnusedSpecsAreForgotten(t *testing.T) {
-	var values sharedValues[Spec]
-	kept := values.get(digest{0, 1}, func() *Spec { return &Spec{} })
-	for i := range uint64(100) {
-		values.get(digest{i}, func() *Spec { return &Spec{} })
+func TestUnusedValuesAreForgotten(t *testing.T) {
+	var values SharedValues[Spec]
+	kept := values.Get([]byte("kept"), func() *Spec { return &Spec{} })
+	for i := range 100 {
+		values.Get([]byte{byte(i)}, func() *Spec { return &Spec{} })
 	}
 	size := func() int {
 		values.mu.Lock()
@@ -172,7 +172,7 @@ func TestUnusedSpecsAreForgotten(t *testing.T) {
 			t.Fatalf("%d values are still held", size())
 		}
 	}
-	if values.get(digest{0, 1}, nil) != kept {
+	if values.Get([]byte("kept"), nil) != kept {
 		t.Error("a value in use was forgotten")
 	}
 }

@@ -19,11 +19,6 @@ type Reading struct {
 	// Brief, if set, is enough for the objects that Idle accepts. Idle looks only at those fields.
 	Brief Fields
 	Idle  func(runtime.Object) bool
-
-	// If an object's Shared fields equal those of a sibling that is already converted, its Own fields are
-	// enough: ConvertSibling then returns what Convert would, or false. It keeps nothing of in but strings.
-	Shared, Own    Fields
-	ConvertSibling func(in runtime.Object, sibling Object) (Object, bool)
 }
 
 // Reading returns what Convert looks at. For the small and rare kinds that is everything.
@@ -52,6 +47,10 @@ func (f Fields) with(more Fields) Fields {
 	return merged
 }
 
+func requiredNodes(term Fields) Fields {
+	return Fields{"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": term}}}
+}
+
 var (
 	namedFields    = whole("name", "namespace")
 	labelledFields = namedFields.with(whole("labels"))
@@ -66,35 +65,32 @@ var (
 	})
 	resizeFields = whole("name", "allocatedResources", "resources")
 
-	// What a pod's namespace, labels, owner and Spec are made from, but for what convertSibling checks.
-	sharedPodFields = Fields{
+	// TraitFields are what a pod's Traits are made from, if those are Shareable.
+	TraitFields = Fields{
 		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields, "annotations": whole(limitRangerAnnotation, vpaAnnotation)},
 		"spec": whole(
 			"resources", "overhead", "nodeSelector", "tolerations", "topologySpreadConstraints",
 			"priorityClassName", "priority", "preemptionPolicy", "runtimeClassName", "schedulerName", "schedulingGates",
 			"resourceClaims", "hostNetwork", "activeDeadlineSeconds", "terminationGracePeriodSeconds",
 		).with(Fields{
-			"affinity":       whole("podAffinity", "podAntiAffinity"),
+			"affinity":       whole("podAffinity", "podAntiAffinity").with(requiredNodes(Fields{"matchExpressions": nil, "matchFields": whole("key")})),
 			"initContainers": containerFields,
 			"containers":     containerFields,
-			"volumes":        whole("ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
+			"volumes":        whole("persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
 		}),
-		"status": whole("allocatedResources", "resources").with(Fields{
-			"conditions":            whole("type", "reason"),
+		"status": whole("phase", "nominatedNodeName", "allocatedResources", "resources").with(Fields{
+			"conditions":            whole("type", "status", "reason"),
 			"initContainerStatuses": resizeFields,
 			"containerStatuses":     resizeFields,
 		}),
 	}
-	ownPodFields = Fields{
+	// OwnPodFields are what the rest of a Pod is made from.
+	OwnPodFields = Fields{
 		"metadata": whole("name", "uid", "creationTimestamp", "deletionTimestamp").with(Fields{
 			"annotations": whole(v1.MirrorPodAnnotationKey, v1.PodDeletionCost),
 		}),
-		"spec": {
-			"nodeName": nil,
-			"affinity": {"nodeAffinity": whole("requiredDuringSchedulingIgnoredDuringExecution")},
-			"volumes":  whole("name", "persistentVolumeClaim", "ephemeral"),
-		},
-		"status": whole("phase", "nominatedNodeName", "startTime").with(Fields{
+		"spec": whole("nodeName"),
+		"status": whole("startTime").with(Fields{
 			"conditions":            whole("type", "status", "reason", "lastTransitionTime"),
 			"initContainerStatuses": whole("name", "restartCount"),
 			"containerStatuses":     whole("restartCount"),
@@ -111,15 +107,7 @@ var (
 
 // Templates are hashed, so they are read whole.
 var readings = map[Source]Reading{
-	Pods: {
-		Fields: sharedPodFields.with(ownPodFields),
-		Shared: sharedPodFields,
-		Own:    ownPodFields,
-		ConvertSibling: func(in runtime.Object, sibling Object) (Object, bool) {
-			pod := convertSibling(in.(*v1.Pod), sibling.(*Pod))
-			return pod, pod != nil
-		},
-	},
+	Pods: {Fields: TraitFields.with(OwnPodFields).with(Fields{"spec": {"affinity": requiredNodes(nil), "volumes": whole("name")}})},
 	Nodes: {Fields: Fields{
 		"metadata": labelledFields,
 		"spec":     whole("providerID", "unschedulable", "taints"),

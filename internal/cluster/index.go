@@ -8,166 +8,188 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 )
 
-// Index answers the look-ups that every evaluation of a Snapshot shares. It builds parts of itself on
-// first use, so it is not safe for concurrent use.
+// Index answers the look-ups that every evaluation of a Snapshot shares. Select builds parts of it on
+// first use; all else is safe for concurrent use.
 type Index struct {
-	*Snapshot // with Nodes, Workloads and HPAs sorted by name
+	*Snapshot // with Nodes, Pods, Workloads and HPAs sorted by name
 
-	nodeIDs   map[string]int
-	onNode    [][]*Pod
-	unbound   []*Pod
-	workloads map[Ref]*Workload
-	owners    map[Ref]Owner
-	podsOf    map[Ref][]*Pod
-	revisions map[Ref][]*Revision
-	labelled  map[string]*labelIndex
+	nodeIDs     map[string]int32
+	nodeOf      []int32 // for each of Pods: its node's position, or unplaced
+	unbound     []*Pod
+	controllers map[Ref]*controller
+	replicaSets map[Key]*Revision
+	labelled    map[string]*labelIndex
+}
 
-	// By key. These are too many for maps, which would hold a tenth of the memory.
-	replicaSets []*Revision
-	usage       []*PodUsage
-	nextUsage   int
+// unplaced is the node of a pod that the scheduler counts on none.
+const unplaced = -1
+
+// controller is what is known of an object that runs pods, or owns one that does.
+type controller struct {
+	workload  *Workload
+	owner     *Owner
+	pods      []*Pod
+	revisions []*Revision
 }
 
 // NewIndex indexes a snapshot, in one pass over its pods.
 func NewIndex(snapshot *Snapshot) *Index {
 	sorted := *snapshot
-	sorted.Nodes = SortedByKey(snapshot.Nodes)
-	sorted.HPAs = SortedByKey(snapshot.HPAs)
-	sorted.Workloads = slices.SortedFunc(slices.Values(snapshot.Workloads), func(a, b *Workload) int { return a.Compare(b.Ref) })
+	sorted.Nodes, sorted.HPAs = SortedByKey(snapshot.Nodes), SortedByKey(snapshot.HPAs)
+	sorted.Pods = sortedBy(snapshot.Pods, func(a, b *Pod) int { return a.ObjectKey().Compare(b.ObjectKey()) })
+	sorted.Workloads = sortedBy(snapshot.Workloads, func(a, b *Workload) int { return a.Compare(b.Ref) })
 	x := &Index{
-		Snapshot:  &sorted,
-		nodeIDs:   make(map[string]int, len(sorted.Nodes)),
-		onNode:    make([][]*Pod, len(sorted.Nodes)),
-		workloads: make(map[Ref]*Workload, len(sorted.Workloads)),
-		owners:    map[Ref]Owner{},
-		podsOf:    make(map[Ref][]*Pod, len(sorted.Workloads)),
-		revisions: make(map[Ref][]*Revision, len(sorted.Workloads)),
-		labelled:  map[string]*labelIndex{},
+		Snapshot:    &sorted,
+		nodeIDs:     make(map[string]int32, len(sorted.Nodes)),
+		nodeOf:      make([]int32, len(sorted.Pods)),
+		controllers: make(map[Ref]*controller, len(sorted.Workloads)+len(sorted.Jobs)),
+		replicaSets: make(map[Key]*Revision, len(sorted.Revisions)),
+		labelled:    map[string]*labelIndex{},
 	}
 	for id, node := range x.Nodes {
-		x.nodeIDs[node.Name] = id
+		x.nodeIDs[node.Name] = int32(id)
 	}
 	for _, w := range x.Workloads {
-		x.workloads[w.Ref] = w
-		x.setOwner(w.Ref, w.Owner)
+		x.controllers[w.Ref] = &controller{workload: w, owner: &w.Owner}
 	}
 	for _, job := range x.Jobs {
-		x.setOwner(Ref{BatchJob, job.Key}, job.Owner)
+		x.controllers[Ref{BatchJob, job.Key}] = &controller{owner: &job.Owner}
 	}
 	for _, r := range x.Revisions {
-		// An idle ReplicaSet has no template facts, and most of a cluster's are idle.
-		if owner := r.Owner.In(r.Namespace); r.Containers != nil || r.Replicas > 0 || !r.IsReplicaSet {
-			x.revisions[owner] = append(x.revisions[owner], r)
+		// An idle ReplicaSet has no template facts.
+		if r.Containers != nil || r.Replicas > 0 || !r.IsReplicaSet {
+			c := x.add(r.Owner.In(r.Namespace))
+			c.revisions = append(c.revisions, r)
 		}
 		if r.IsReplicaSet {
-			x.replicaSets = append(x.replicaSets, r)
+			x.replicaSets[r.Key] = r
 		}
 	}
-	x.replicaSets = SortedByKey(x.replicaSets)
 	x.indexPods()
 	return x
 }
 
-// SortedByKey returns a copy of the objects in order of namespace and name.
+// SortedByKey returns the objects in order of namespace and name. The result must not be changed.
 func SortedByKey[T Object](objects []T) []T {
-	sorted := slices.Clone(objects)
-	slices.SortFunc(sorted, func(a, b T) int { return a.ObjectKey().Compare(b.ObjectKey()) })
-	return sorted
+	return sortedBy(objects, func(a, b T) int { return a.ObjectKey().Compare(b.ObjectKey()) })
+}
+
+// sortedBy copies only what is out of order. A live cluster's objects are not.
+func sortedBy[T any](objects []T, compare func(a, b T) int) []T {
+	if !slices.IsSortedFunc(objects, compare) {
+		objects = slices.Clone(objects)
+		slices.SortFunc(objects, compare)
+	}
+	return slices.Clip(objects)
+}
+
+// add returns the entry of a controller, making it if need be.
+func (x *Index) add(ref Ref) *controller {
+	c := x.controllers[ref]
+	if c == nil {
+		c = &controller{}
+		x.controllers[ref] = c
+	}
+	return c
+}
+
+// find returns the entry of a controller, or an empty one.
+func (x *Index) find(ref Ref) controller {
+	if c := x.controllers[ref]; c != nil {
+		return *c
+	}
+	return controller{}
 }
 
 // controllerOf returns an object's owner, and whether that is known.
 func (x *Index) controllerOf(ref Ref) (Owner, bool) {
 	if ref.GroupKind == ReplicaSet {
-		if i, found := slices.BinarySearchFunc(x.replicaSets, ref.Key, func(r *Revision, key Key) int { return r.Compare(key) }); found {
-			return x.replicaSets[i].Owner, true
+		if r := x.replicaSets[ref.Key]; r != nil {
+			return r.Owner, true
 		}
+	} else if owner := x.find(ref).owner; owner != nil {
+		return *owner, true
 	}
-	owner, known := x.owners[ref]
-	return owner, known
+	return Owner{}, false
 }
 
-func (x *Index) setOwner(ref Ref, owner Owner) {
-	if owner != (Owner{}) {
-		x.owners[ref] = owner
-	}
-}
-
-// podGroup is the pods of one namespace that have the same labels and owner.
+// podGroup is a run of pods, by name, that have the same namespace, labels and owner.
 type podGroup struct {
 	labels Labels
 	pods   []*Pod
 }
 
 func (x *Index) indexPods() {
-	type groupKey struct {
-		labels           Labels
-		namespace, owner string
-		kind             string
-	}
-	groups := make(map[groupKey]*podGroup, len(x.Workloads))
-	for _, pod := range x.Pods {
-		key := groupKey{pod.Labels, pod.Namespace, pod.Owner.Name, pod.Owner.Kind}
-		group := groups[key]
-		if group == nil {
-			group = &podGroup{labels: pod.Labels}
-			groups[key] = group
+	start := 0
+	for i, pod := range x.Pods {
+		if a, b := x.Pods[start].Traits, pod.Traits; a != b && (a.Labels != b.Labels || a.Owner != b.Owner || a.Namespace != b.Namespace) {
+			x.addGroup(x.Pods[start:i:i])
+			start = i
 		}
-		group.pods = append(group.pods, pod)
-		if pod.Finished() {
-			continue
+		id, onNode := x.nodeIDs[pod.Node]
+		if x.nodeOf[i] = id; !onNode || pod.Finished() {
+			x.nodeOf[i] = unplaced
 		}
-		if id, ok := x.nodeIDs[pod.Node]; ok {
-			x.onNode[id] = append(x.onNode[id], pod)
-		} else if pod.Node == "" {
+		if pod.Node == "" && !pod.Finished() {
 			x.unbound = append(x.unbound, pod)
 		}
 	}
-	for key, group := range groups {
-		if x.labelled[key.namespace] == nil {
-			x.labelled[key.namespace] = &labelIndex{}
-		}
-		x.labelled[key.namespace].groups = append(x.labelled[key.namespace].groups, group)
-		controller := x.Controller(group.pods[0])
-		if others := x.podsOf[controller]; others != nil {
-			x.podsOf[controller] = append(others, group.pods...)
-		} else {
-			x.podsOf[controller] = slices.Clip(group.pods)
-		}
+	if len(x.Pods) > 0 {
+		x.addGroup(x.Pods[start:])
 	}
-	for _, pods := range x.podsOf {
-		slices.SortFunc(pods, func(a, b *Pod) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// addGroup takes a part of Pods that has no room to grow, so that appending to it copies.
+func (x *Index) addGroup(pods []*Pod) {
+	index := x.labelled[pods[0].Namespace]
+	if index == nil {
+		index = &labelIndex{}
+		x.labelled[pods[0].Namespace] = index
+	}
+	index.groups = append(index.groups, &podGroup{pods[0].Labels, pods})
+	if c := x.add(x.Controller(pods[0])); c.pods == nil {
+		c.pods = pods
+	} else {
+		c.pods = append(c.pods, pods...)
 	}
 }
 
 // NodeID returns a node's position in Nodes.
 func (x *Index) NodeID(name string) (int, bool) {
 	id, ok := x.nodeIDs[name]
-	return id, ok
+	return int(id), ok
 }
 
-// PodsOn returns the pods that the scheduler counts on a node: bound and not finished. They are in no order.
-func (x *Index) PodsOn(nodeID int) []*Pod { return x.onNode[nodeID] }
+// Placed yields the pods that the scheduler counts, bound and not finished, by name, each with its node's
+// position. Adding up nodes in this order is several times faster than node by node, as replicas follow each other.
+func (x *Index) Placed(yield func(*Pod, int) bool) {
+	for i, id := range x.nodeOf {
+		if id != unplaced && !yield(x.Pods[i], int(id)) {
+			return
+		}
+	}
+}
 
-// Unbound returns the unfinished pods that have no node.
+// Unbound returns the unfinished pods that have no node, by name.
 func (x *Index) Unbound() []*Pod { return x.unbound }
 
 // Workload finds a Deployment, StatefulSet or DaemonSet, or returns nil.
-func (x *Index) Workload(ref Ref) *Workload { return x.workloads[ref] }
+func (x *Index) Workload(ref Ref) *Workload { return x.find(ref).workload }
 
 // PodsOf returns every pod whose Controller is ref, finished ones too, by name.
-func (x *Index) PodsOf(ref Ref) []*Pod { return x.podsOf[ref] }
+func (x *Index) PodsOf(ref Ref) []*Pod { return x.find(ref).pods }
 
 // PodsByController yields each controller's pods. Pods with none come under a Ref with only a namespace.
 func (x *Index) PodsByController(yield func(Ref, []*Pod) bool) {
-	for ref, pods := range x.podsOf {
-		if !yield(ref, pods) {
+	for ref, c := range x.controllers {
+		if len(c.pods) > 0 && !yield(ref, c.pods) {
 			return
 		}
 	}
 }
 
 // RevisionsOf returns a controller's ControllerRevisions, or those of its ReplicaSets that are in use, in no order.
-func (x *Index) RevisionsOf(ref Ref) []*Revision { return x.revisions[ref] }
+func (x *Index) RevisionsOf(ref Ref) []*Revision { return x.find(ref).revisions }
 
 // Controller returns what runs a pod: its owner, or for a ReplicaSet that ReplicaSet's own controller.
 func (x *Index) Controller(pod *Pod) Ref {
@@ -183,7 +205,7 @@ func (x *Index) Controller(pod *Pod) Ref {
 	cut := strings.LastIndexByte(ref.Name, '-')
 	deployment := Ref{Deployment, Key{pod.Namespace, ref.Name[:max(cut, 0)]}}
 	if cut > 0 && pod.Labels.Get(appsv1.DefaultDeploymentUniqueLabelKey) == ref.Name[cut+1:] ||
-		x.workloads[deployment] != nil && !pod.Labels.Has("rollouts-pod-template-hash") {
+		x.Workload(deployment) != nil && !pod.Labels.Has("rollouts-pod-template-hash") {
 		return deployment
 	}
 	return ref
@@ -201,21 +223,4 @@ func (x *Index) TopOwner(ref Ref) Ref {
 		top = owner.In(ref.Namespace)
 	}
 	return ref
-}
-
-// UsageOf returns a pod's latest sample, or nil.
-func (x *Index) UsageOf(pod *Pod) *PodUsage {
-	if x.usage == nil {
-		x.usage = SortedByKey(x.PodUsage)
-	}
-	// A workload's pods are mostly asked about in order of name.
-	found := x.nextUsage < len(x.usage) && x.usage[x.nextUsage].Key == pod.Key
-	if !found {
-		x.nextUsage, found = slices.BinarySearchFunc(x.usage, pod.Key, func(u *PodUsage, key Key) int { return u.Compare(key) })
-	}
-	if !found {
-		return nil
-	}
-	x.nextUsage++
-	return x.usage[x.nextUsage-1]
 }

@@ -36,32 +36,37 @@ func digestOf(data []byte) digest {
 	return digest{maphash.Bytes(digestSeeds[0], data), maphash.Bytes(digestSeeds[1], data)}
 }
 
-// sharedValues hands out one value for each digest, and forgets it once no object uses it.
-type sharedValues[V any] struct {
+// SharedValues hands out one value for each key, and forgets it once no object uses it.
+type SharedValues[V any] struct {
 	mu     sync.Mutex
 	values map[digest]weak.Pointer[V]
 }
 
-func (s *sharedValues[V]) get(key digest, build func() *V) *V {
+// Get returns the value that is in use for a key, or else what build returns, which may be nil.
+func (s *SharedValues[V]) Get(key []byte, build func() *V) *V {
+	id := digestOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if value := s.values[key].Value(); value != nil {
+	value := s.values[id].Value()
+	if value != nil {
 		return value
+	}
+	if value = build(); value == nil {
+		return nil
 	}
 	if s.values == nil {
 		s.values = map[digest]weak.Pointer[V]{}
 	}
-	value := build()
-	s.values[key] = weak.Make(value)
-	runtime.AddCleanup(value, s.forget, key)
+	s.values[id] = weak.Make(value)
+	runtime.AddCleanup(value, s.forget, id)
 	return value
 }
 
-func (s *sharedValues[V]) forget(key digest) {
+func (s *SharedValues[V]) forget(id digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// The key may have been given a new value since the old one was collected.
-	if s.values[key].Value() == nil {
-		delete(s.values, key)
+	if s.values[id].Value() == nil {
+		delete(s.values, id)
 	}
 }

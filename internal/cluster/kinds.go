@@ -80,7 +80,7 @@ var Kinds = []*Kind{
 	kind(RuntimeClasses, nodev1.SchemeGroupVersion, "RuntimeClass", convertRuntimeClass, func(s *Snapshot) *[]*RuntimeClass { return &s.RuntimeClasses }).clusterWide(),
 	kind(CSINodes, storagev1.SchemeGroupVersion, "CSINode", convertCSINode, func(s *Snapshot) *[]*CSINode { return &s.CSINodes }).clusterWide(),
 	kind(NodeMetrics, metricsv1beta1.SchemeGroupVersion, "NodeMetrics", convertNodeUsage, func(s *Snapshot) *[]*NodeUsage { return &s.NodeUsage }).clusterWide().optional("nodes", nil),
-	kind(PodMetrics, metricsv1beta1.SchemeGroupVersion, "PodMetrics", convertPodUsage, func(s *Snapshot) *[]*PodUsage { return &s.PodUsage }).optional("pods", nil),
+	kindFiledBy(PodMetrics, metricsv1beta1.SchemeGroupVersion, "PodMetrics", convertPodUsage, func(s *Snapshot, u *PodUsage) { s.PodUsage.Add(u) }).optional("pods", nil),
 	kind(NodePools, schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}, "NodePool", convertNodePool, func(s *Snapshot) *[]*NodePool { return &s.NodePools }).clusterWide().optional("nodepools", nil),
 	kind(ClusterAutoscaler, v1.SchemeGroupVersion, "ConfigMap", convertAutoscalerStatus, func(s *Snapshot) *[]*AutoscalerStatus { return &s.AutoscalerStatus }).optional("configmaps", &AutoscalerStatusKey),
 }
@@ -94,15 +94,20 @@ type apiPointer[T any] interface {
 	runtime.Object
 }
 
+// kind describes a source whose objects go into one list of a Snapshot.
 func kind[T any, In apiPointer[T], Out Object](source Source, version schema.GroupVersion, name string, convert func(In) Out, field func(*Snapshot) *[]Out) *Kind {
+	return kindFiledBy(source, version, name, convert, func(s *Snapshot, object Out) {
+		list := field(s)
+		*list = append(*list, object)
+	})
+}
+
+func kindFiledBy[T any, In apiPointer[T], Out Object](source Source, version schema.GroupVersion, name string, convert func(In) Out, add func(*Snapshot, Out)) *Kind {
 	return &Kind{
 		Source: source, GroupVersionKind: version.WithKind(name), Resource: string(source), Namespaced: true,
 		New:     func() runtime.Object { return In(new(T)) },
 		Convert: func(in runtime.Object) Object { return convert(in.(In)) },
-		Add: func(s *Snapshot, object Object) {
-			list := field(s)
-			*list = append(*list, object.(Out))
-		},
+		Add:     func(s *Snapshot, object Object) { add(s, object.(Out)) },
 	}
 }
 

@@ -5,15 +5,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unique"
 
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Labels is an immutable label set. Equal sets share one string and compare equal with ==.
+// Labels is an immutable label set. Equal sets compare equal with ==.
 type Labels struct {
 	// Sorted "key=value," entries. Neither separator can occur in a valid label.
-	encoded unique.Handle[string]
+	encoded string
 }
 
 var _ labels.Labels = Labels{}
@@ -27,18 +26,15 @@ func LabelsOf(set map[string]string) Labels {
 	slices.Sort(keys)
 	encoded := make([]byte, 0, 1024)
 	for _, key := range keys {
-		encoded = append(append(append(append(encoded, key...), '='), set[key]...), ',')
+		encoded = appendLabel(encoded, key, set[key])
 	}
-	return Labels{unique.Make(string(encoded))}
+	return Labels{intern(string(encoded))}
 }
 
 // All yields the labels in key order.
 func (l Labels) All() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		if l == (Labels{}) {
-			return
-		}
-		for rest := l.encoded.Value(); rest != ""; {
+		for rest := l.encoded; rest != ""; {
 			var entry string
 			entry, rest, _ = strings.Cut(rest, ",")
 			key, value, _ := strings.Cut(entry, "=")
@@ -76,7 +72,21 @@ func (l Labels) Map() map[string]string { return maps.Collect(l.All()) }
 
 // With returns the set with one label added or replaced.
 func (l Labels) With(key, value string) Labels {
-	set := l.Map()
-	set[key] = value
-	return LabelsOf(set)
+	encoded := make([]byte, 0, 1024)
+	for k, v := range l.All() {
+		if k < key {
+			encoded = appendLabel(encoded, k, v)
+		}
+	}
+	encoded = appendLabel(encoded, key, value)
+	for k, v := range l.All() {
+		if k > key {
+			encoded = appendLabel(encoded, k, v)
+		}
+	}
+	return Labels{string(encoded)}
+}
+
+func appendLabel(encoded []byte, key, value string) []byte {
+	return append(append(append(append(encoded, key...), '='), value...), ',')
 }

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"time"
 
@@ -56,7 +57,10 @@ type Ref struct {
 
 // Compare orders references by namespace, name and type.
 func (r Ref) Compare(other Ref) int {
-	return cmp.Or(r.Key.Compare(other.Key), cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Group, other.Group))
+	if order := r.Key.Compare(other.Key); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Group, other.Group))
 }
 
 // Owner is an object's controller, which lives in the same namespace. The zero Owner is none.
@@ -68,17 +72,21 @@ type Owner struct {
 // In completes the reference with the owned object's namespace.
 func (o Owner) In(namespace string) Ref { return Ref{o.GroupKind, Key{namespace, o.Name}} }
 
-// Time is a moment at the API's precision, in Unix seconds. Zero means unset.
-type Time int64
+// Time is a moment at the API's precision, in Unix seconds. Zero means unset. One before 1970 or
+// after 2105 becomes the nearest that fits.
+type Time uint32
 
 // Time converts to the standard type.
 func (t Time) Time() time.Time { return time.Unix(int64(t), 0).UTC() }
+
+// TimeOf converts from the standard type.
+func TimeOf(t time.Time) Time { return Time(min(max(t.Unix(), 1), math.MaxUint32)) }
 
 func timeOf(t *metav1.Time) Time {
 	if t.IsZero() {
 		return 0
 	}
-	return Time(t.Unix())
+	return TimeOf(t.Time)
 }
 
 func keyOf(meta *metav1.ObjectMeta) Key { return Key{intern(meta.Namespace), meta.Name} }

@@ -1,27 +1,21 @@
 package cluster
 
 import (
-	"reflect"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/google/uuid"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
-// Pod is what differs from pod to pod; the rest is in the shared Spec.
+// Pod is what differs from replica to replica. There are 150,000 of them, so each byte and pointer here counts.
 type Pod struct {
-	Key
-	UID    string
-	Labels Labels
-	Owner  Owner
-	Spec   *Spec
-	Claims []string // PersistentVolumeClaims in its namespace
-
-	Node          string
-	NominatedNode string
-	Phase         v1.PodPhase
-	ReadyStatus   v1.ConditionStatus // empty without a Ready condition
+	*Traits
+	Name string
+	Node string
+	UID  UID
 
 	Created      Time
 	Started      Time
@@ -33,8 +27,35 @@ type Pod struct {
 	DeletionCost    int32
 	Unschedulable   bool // the scheduler tried and found no node
 	Mirror          bool
-	Planned         bool // it stands for a pod that applying a manifest would make
 }
+
+// Traits is the part of a pod that replicas mostly have in common. Those of a live cluster share one copy.
+type Traits struct {
+	Namespace string
+	Labels    Labels
+	Owner     Owner
+	Spec      *Spec
+	Claims    []string // PersistentVolumeClaims in its namespace
+
+	NominatedNode string
+	Phase         v1.PodPhase
+	ReadyStatus   v1.ConditionStatus // empty without a Ready condition
+	Planned       bool               // it stands for a pod that applying a manifest would make
+}
+
+// UID sorts as the API's text does. One that is no UUID keeps only its start.
+type UID [16]byte
+
+func uidOf(text types.UID) (uid UID) {
+	if parsed, err := uuid.Parse(string(text)); err == nil {
+		return UID(parsed)
+	}
+	copy(uid[:], text)
+	return uid
+}
+
+// ObjectKey names the pod.
+func (p *Pod) ObjectKey() Key { return Key{p.Namespace, p.Name} }
 
 // Finished reports whether the pod has Succeeded or Failed.
 func (p *Pod) Finished() bool { return p.Phase == v1.PodSucceeded || p.Phase == v1.PodFailed }
@@ -56,39 +77,52 @@ func (p *Pod) Leaving(now time.Time) bool {
 	return p.Terminating() && now.Before(p.Deleted.Time().Add(OverdueAfter))
 }
 
-func convertPod(in *v1.Pod) *Pod {
+func convertPod(in *v1.Pod) *Pod { return traitsOf(in).Pod(in) }
+
+// traitsOf reads TraitFields, and a pod's name where it has ephemeral volumes.
+func traitsOf(in *v1.Pod) *Traits {
 	owner := ownerOf(&in.ObjectMeta)
-	return convertOwnFields(in, &Pod{Key: keyOf(&in.ObjectMeta), Labels: LabelsOf(in.Labels), Owner: owner, Spec: specOf(trimPod(in, owner))})
-}
-
-// convertSibling is convertPod for a pod whose sharedPodFields equal its sibling's. It returns nil if
-// their shapes may differ even so.
-func convertSibling(in *v1.Pod, sibling *Pod) *Pod {
-	var nodeAffinity *v1.NodeSelector
-	if a := in.Spec.Affinity; a != nil && a.NodeAffinity != nil && sibling.Owner.GroupKind != DaemonSet {
-		nodeAffinity = a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	}
-	if (in.Spec.NodeName == "") != (sibling.Node == "") || !reflect.DeepEqual(nodeAffinity, sibling.Spec.NodeAffinity) {
-		return nil
-	}
-	return convertOwnFields(in, sibling)
-}
-
-// convertOwnFields reads ownPodFields, and takes the rest from like.
-func convertOwnFields(in *v1.Pod, like *Pod) *Pod {
-	pod := &Pod{
-		Key:           Key{like.Namespace, in.Name},
-		UID:           string(in.UID),
-		Labels:        like.Labels,
-		Owner:         like.Owner,
-		Spec:          like.Spec,
+	t := &Traits{
+		Namespace:     intern(in.Namespace),
+		Labels:        LabelsOf(in.Labels),
+		Owner:         owner,
+		Spec:          specOf(trimPod(in, owner)),
 		Claims:        claimsOf(in.Spec.Volumes),
-		Node:          intern(in.Spec.NodeName),
 		NominatedNode: in.Status.NominatedNodeName,
 		Phase:         intern(in.Status.Phase),
-		Created:       timeOf(&in.CreationTimestamp),
-		Started:       timeOf(in.Status.StartTime),
-		Deleted:       timeOf(in.DeletionTimestamp),
+	}
+	for i := range in.Spec.Volumes {
+		if volume := &in.Spec.Volumes[i]; volume.Ephemeral != nil {
+			t.Claims = append(t.Claims, in.Name+"-"+volume.Name)
+		}
+	}
+	for i := range in.Status.Conditions {
+		if c := &in.Status.Conditions[i]; c.Type == v1.PodReady {
+			t.ReadyStatus = intern(c.Status)
+		}
+	}
+	return t
+}
+
+// Shareable reports whether every pod with the same TraitFields has these Traits. Those fields leave out
+// the pod's name, and the node that a selector names, as a DaemonSet's pods each name their own.
+func (t *Traits) Shareable() bool {
+	namesNodes := t.Spec.NodeAffinity != nil && slices.ContainsFunc(t.Spec.NodeAffinity.NodeSelectorTerms, func(term v1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) > 0
+	})
+	return !namesNodes && !t.Spec.HasEphemeralClaims
+}
+
+// Pod returns the pod that has these Traits and the OwnPodFields of in. It keeps nothing of in but strings.
+func (t *Traits) Pod(in *v1.Pod) *Pod {
+	pod := &Pod{
+		Traits:  t,
+		Name:    in.Name,
+		Node:    intern(in.Spec.NodeName),
+		UID:     uidOf(in.UID),
+		Created: timeOf(&in.CreationTimestamp),
+		Started: timeOf(in.Status.StartTime),
+		Deleted: timeOf(in.DeletionTimestamp),
 	}
 	_, pod.Mirror = in.Annotations[v1.MirrorPodAnnotationKey]
 	if cost, ok := in.Annotations[v1.PodDeletionCost]; ok {
@@ -96,15 +130,10 @@ func convertOwnFields(in *v1.Pod, like *Pod) *Pod {
 			pod.DeletionCost = int32(parsed)
 		}
 	}
-	for i := range in.Spec.Volumes {
-		if volume := &in.Spec.Volumes[i]; volume.Ephemeral != nil {
-			pod.Claims = append(pod.Claims, in.Name+"-"+volume.Name)
-		}
-	}
 	for i := range in.Status.Conditions {
 		c := &in.Status.Conditions[i]
 		if c.Type == v1.PodReady {
-			pod.ReadyStatus, pod.ReadyChanged = intern(c.Status), timeOf(&c.LastTransitionTime)
+			pod.ReadyChanged = timeOf(&c.LastTransitionTime)
 		}
 		if c.Type == v1.PodScheduled && c.Status == v1.ConditionFalse && c.Reason == v1.PodReasonUnschedulable {
 			pod.Unschedulable = pod.Node == ""

@@ -17,18 +17,21 @@ type Amount struct {
 
 // AmountOf rounds a quantity up to the scheduler's units. What int64 cannot hold becomes its largest value.
 func AmountOf(name v1.ResourceName, q resource.Quantity) Amount {
+	return Amount{intern(name), valueOf(name, q)}
+}
+
+func valueOf(name v1.ResourceName, q resource.Quantity) int64 {
 	scale, perUnit := resource.Scale(0), 1.0
 	if name == v1.ResourceCPU {
 		scale, perUnit = resource.Milli, 1000
 	}
-	amount := Amount{Name: intern(name)}
 	switch approx := q.AsApproximateFloat64() * perUnit; {
 	case approx >= math.MaxInt64:
-		amount.Value = math.MaxInt64
+		return math.MaxInt64
 	case approx > 0:
-		amount.Value = q.ScaledValue(scale)
+		return q.ScaledValue(scale)
 	}
-	return amount
+	return 0
 }
 
 // Base is the amount in cores, bytes or items.

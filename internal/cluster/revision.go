@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -53,6 +54,14 @@ func convertReplicaSet(in *appsv1.ReplicaSet) *Revision {
 		r.Containers, r.Template = containerNames(&in.Spec.Template.Spec), templateID(&in.Spec.Template)
 	}
 	return r
+}
+
+// Implied reports whether an object can be left out of a Snapshot with no change to any answer. That holds
+// for most ReplicaSets: an idle one only links its last pods to their Deployment, as its name does too.
+func Implied(object Object) bool {
+	r, ok := object.(*Revision)
+	return ok && r.IsReplicaSet && r.Replicas == 0 && r.Containers == nil &&
+		r.Owner.GroupKind == Deployment && r.Hash != "" && !strings.Contains(r.Hash, "-") && r.Name == r.Owner.Name+"-"+r.Hash
 }
 
 func convertControllerRevision(in *appsv1.ControllerRevision) *Revision {

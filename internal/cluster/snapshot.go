@@ -32,7 +32,7 @@ type Snapshot struct {
 	Volumes          []*Volume
 	CSINodes         []*CSINode
 	NodeUsage        []*NodeUsage
-	PodUsage         []*PodUsage
+	PodUsage         UsageTable
 	NodePools        []*NodePool
 	AutoscalerStatus []*AutoscalerStatus // at most one
 

@@ -124,12 +124,12 @@ func (s *Spec) SizingPod() *v1.Pod {
 	return pod
 }
 
-var specs sharedValues[Spec]
+var specs SharedValues[Spec]
 
 // specOf returns the shared Spec of a pod that trimPod has reduced to its shape.
 func specOf(shape *v1.Pod) *Spec {
 	encoded, _ := shape.Marshal() // generated marshallers have no failing path
-	return specs.get(digestOf(encoded), func() *Spec { return buildSpec(shape) })
+	return specs.Get(encoded, func() *Spec { return buildSpec(shape) })
 }
 
 func buildSpec(pod *v1.Pod) *Spec {

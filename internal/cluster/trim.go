@@ -65,9 +65,7 @@ func trimPod(pod *v1.Pod, owner Owner) *v1.Pod {
 		// Its node affinity only pins it to its own node.
 		shape.Spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
 	}
-	if pod.Spec.NodeName != "" {
-		shape.Status = resizeStatus(pod)
-	}
+	shape.Status = resizeStatus(pod)
 	return shape
 }
 

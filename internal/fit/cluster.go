@@ -73,9 +73,9 @@ func NewCluster(x *cluster.Index, now time.Time) *Cluster {
 	for id, node := range x.Nodes {
 		c.every.add(id)
 		c.virtual.put(id, node.Virtual)
-		for _, pod := range x.PodsOn(id) {
-			c.indexResident(resident{pod, id})
-		}
+	}
+	for pod, node := range x.Placed {
+		c.indexResident(resident{pod, node})
 	}
 	for _, pod := range x.Unbound() {
 		if id, ok := x.NodeID(pod.NominatedNode); ok && !pod.Terminating() {

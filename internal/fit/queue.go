@@ -26,7 +26,7 @@ func (c *Cluster) findQueues() []queue {
 	}
 	var queues []queue
 	position := map[kind]int{}
-	for _, pod := range cluster.SortedByKey(c.Unbound()) {
+	for _, pod := range c.Unbound() {
 		if !pod.Unschedulable || pod.Terminating() || pod.NominatedNode != "" {
 			continue
 		}

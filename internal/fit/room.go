@@ -61,12 +61,17 @@ func (v *view) room(name v1.ResourceName) *freeRoom {
 			used[r.node] = cluster.Sum(used[r.node], r.Spec.Requests.Get(name))
 		}
 	}
-	for id, node := range nodes {
-		for _, pod := range v.c.PodsOn(id) {
-			if v.holds(pod) {
-				used[id] = cluster.Sum(used[id], pod.Spec.Requests.Get(name))
-			}
+	var spec *cluster.Spec
+	var request int64
+	for pod, node := range v.c.Placed {
+		if pod.Spec != spec {
+			spec, request = pod.Spec, pod.Spec.Requests.Get(name)
 		}
+		if v.holds(pod) {
+			used[node] = cluster.Sum(used[node], request)
+		}
+	}
+	for id, node := range nodes {
 		room.onNode[id], room.ascending[id] = node.Allocatable.Get(name)-used[id], int32(id)
 	}
 	slices.SortFunc(room.ascending, func(a, b int32) int { return cmp.Compare(room.onNode[a], room.onNode[b]) })

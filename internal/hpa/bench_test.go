@@ -28,7 +28,7 @@ func largeWorld(namespaces int, statefulSets bool) *world {
 		}
 	}
 	for _, pod := range w.Pods {
-		pod.Node, pod.UID, pod.ReadyChanged = fmt.Sprint("node-", r.IntN(5000)), fmt.Sprintf("%x", r.Uint64()), hourAgo+cluster.Time(r.IntN(3000))
+		pod.Node, pod.UID, pod.ReadyChanged = fmt.Sprint("node-", r.IntN(5000)), cluster.UID{byte(r.Uint32()), byte(r.Uint32())}, hourAgo+cluster.Time(r.IntN(3000))
 	}
 	r.Shuffle(len(w.Pods), func(i, j int) { w.Pods[i], w.Pods[j] = w.Pods[j], w.Pods[i] })
 	return w
@@ -47,7 +47,7 @@ func BenchmarkDiagnose(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				b.StopTimer()
-				x := cluster.NewIndex(&w.Snapshot)
+				x := w.index()
 				b.StartTimer()
 				if d := Diagnose(x, w, Options{Tolerance: DefaultTolerance}, testNow); len(d) != 3000 || len(d[0].ScaleDown.Victims) == 0 {
 					b.Fatal("the diagnoses are incomplete")

@@ -24,7 +24,8 @@ var (
 // world is a snapshot under construction. As a Planner, it takes each template for the next pod.
 type world struct {
 	cluster.Snapshot
-	room int64 // for more replicas of any target; negative is unknown
+	samples []*cluster.PodUsage // packed into the Snapshot by index
+	room    int64               // for more replicas of any target; negative is unknown
 }
 
 func (*world) NextPod(w *cluster.Workload) *cluster.Spec { return w.Template.Spec }
@@ -51,14 +52,14 @@ func (w *world) add(key cluster.Key, replicas int, spec *cluster.Spec, cpu int64
 	labels, owner := cluster.LabelsOf(app).With("pod-template-hash", "h"), cluster.Owner{GroupKind: cluster.ReplicaSet, Name: key.Name + "-h"}
 	for i := range replicas {
 		pod := &cluster.Pod{
-			Key: cluster.Key{Namespace: key.Namespace, Name: fmt.Sprintf("%s-h-%d", key.Name, i)}, UID: fmt.Sprint(i), Labels: labels, Owner: owner, Spec: spec,
-			Node: "node", Phase: v1.PodRunning, ReadyStatus: v1.ConditionTrue, Created: hourAgo, Started: hourAgo, ReadyChanged: hourAgo,
+			Traits: &cluster.Traits{Namespace: key.Namespace, Labels: labels, Owner: owner, Spec: spec, Phase: v1.PodRunning, ReadyStatus: v1.ConditionTrue},
+			Name:   fmt.Sprintf("%s-h-%d", key.Name, i), UID: cluster.UID{byte(i)}, Node: "node", Created: hourAgo, Started: hourAgo, ReadyChanged: hourAgo,
 		}
-		usage := &cluster.PodUsage{Key: pod.Key, Sampled: cluster.Time(testNow.Unix()), Window: 15 * time.Second}
+		usage := &cluster.PodUsage{Key: pod.ObjectKey(), Sample: cluster.Sample{Since: cluster.SampledSince(testNow, 15*time.Second)}}
 		for _, c := range spec.Containers {
-			usage.Containers = append(usage.Containers, cluster.ContainerUsage{Name: c.Name, CPU: cpu, Memory: 1 << 26})
+			usage.Containers = append(usage.Containers, cluster.ContainerUsage{ID: cluster.ContainerIDOf(c.Name), CPU: cpu, Memory: 1 << 26})
 		}
-		w.Pods, w.PodUsage = append(w.Pods, pod), append(w.PodUsage, usage)
+		w.Pods, w.samples = append(w.Pods, pod), append(w.samples, usage)
 	}
 }
 
@@ -69,7 +70,7 @@ func (w *world) lose(source cluster.Source, state cluster.SourceState) {
 	case cluster.Pods:
 		w.Pods = nil
 	case cluster.PodMetrics:
-		w.PodUsage = nil
+		w.samples = nil
 	default:
 		w.Workloads = nil
 	}
@@ -96,8 +97,16 @@ func (w *world) report(reason, message string, entries ...autoscalingv2.MetricSt
 	}
 }
 
+func (w *world) index() *cluster.Index {
+	snapshot := w.Snapshot
+	for _, sample := range w.samples {
+		snapshot.PodUsage.Add(sample)
+	}
+	return cluster.NewIndex(&snapshot)
+}
+
 func (w *world) diagnose() []*Diagnosis {
-	return Diagnose(cluster.NewIndex(&w.Snapshot), w, Options{Tolerance: DefaultTolerance}, testNow)
+	return Diagnose(w.index(), w, Options{Tolerance: DefaultTolerance}, testNow)
 }
 
 func containerOf(name, cpu string) cluster.Container {

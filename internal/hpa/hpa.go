@@ -57,7 +57,6 @@ type evaluation struct {
 	now       time.Time
 
 	targets map[cluster.Ref]*target
-	sampled map[string]bool // the namespaces that have a sample; filled on first use
 }
 
 // subject is one HPA under diagnosis.

@@ -68,10 +68,10 @@ func TestUnreadSourcesAreNotBlamed(t *testing.T) {
 	}
 	play(t, []situation{
 		{"only another namespace's samples", func(w *world) {
-			w.PodUsage = []*cluster.PodUsage{{Key: cluster.Key{Namespace: "other", Name: "x"}}}
+			w.samples = []*cluster.PodUsage{{Key: cluster.Key{Namespace: "other", Name: "x"}}}
 		}, "unknown ?", ""},
 		{"only another workload's samples", func(w *world) {
-			w.PodUsage = []*cluster.PodUsage{{Key: cluster.Key{Namespace: "shop", Name: "x"}}}
+			w.samples = []*cluster.PodUsage{{Key: cluster.Key{Namespace: "shop", Name: "x"}}}
 			w.report("", "", cpuReads(50))
 		}, "healthy 1", ""},
 		{"only other workloads", func(w *world) { w.Workloads = nil; w.report("", "", cpuReads(50)) }, "healthy 1", ""},
@@ -100,7 +100,7 @@ func TestOtherControllerVersions(t *testing.T) {
 			w.report("FailedGetContainerResourceMetric", "container app not found in Pod web-h-1", failed)
 		}, "broken 0 container_not_found:app", "pod web-h-1"},
 		{"one crashed container fails the metric", func(w *world) {
-			w.HPAs[0].Metrics, w.PodUsage[2].Containers[0].Name = []autoscalingv2.MetricSpec{appCPU}, "proxy"
+			w.HPAs[0].Metrics, w.samples[2].Containers[0].ID = []autoscalingv2.MetricSpec{appCPU}, cluster.ContainerIDOf("proxy")
 			w.report("FailedGetContainerResourceMetric", "container app not present in metrics for pod shop/web-h-2", failed)
 		}, "broken 0 no_samples:app", "pod web-h-2"},
 		{"the HPA has its own tolerance", func(w *world) {

@@ -148,7 +148,7 @@ func (s *subject) strictFaults(m *metric) []fault {
 		}
 		crashed := func(pod member) bool {
 			_, sampled := pod.use(m.resource(), m.Container)
-			return pod.usage != nil && !sampled
+			return pod.sampled && !sampled
 		}
 		if i := slices.IndexFunc(s.target.pods, crashed); i >= 0 && (reported.message == "" || reported.container != "") {
 			return []fault{{reason: NoSamples, container: m.Container, shape: shape{first: s.target.pods[i].Pod, pods: 1}}}

@@ -154,7 +154,7 @@ func TestShrinksAtIsTheBoundary(t *testing.T) {
 		at := func(percent int64) Metric {
 			w := &world{}
 			w.add(cluster.Key{Name: "web"}, replicas, specOf(containerOf("app", "100m")), percent)
-			w.HPAs[0].Metrics[0], w.PodUsage = cpuAt(goal), w.PodUsage[silent:]
+			w.HPAs[0].Metrics[0], w.samples = cpuAt(goal), w.samples[silent:]
 			return w.diagnose()[0].Metrics[0]
 		}
 		threshold := int64(-1)

@@ -73,5 +73,5 @@ func (s *subject) nextPodFaults(m *metric) []fault {
 	if next == nil {
 		return nil
 	}
-	return specFaults(m, []shape{{first: &cluster.Pod{Spec: next}}})
+	return specFaults(m, []shape{{first: &cluster.Pod{Traits: &cluster.Traits{Spec: next}}}})
 }

@@ -20,26 +20,14 @@ func (s *subject) hasSamples(m *metric) bool {
 	if !m.isResource() || m.resource() != v1.ResourceCPU && m.resource() != v1.ResourceMemory || !s.target.exact || len(s.target.pods) == 0 {
 		return false
 	}
-	if s.target.count(func(pod *member) bool { return pod.usage != nil }) > 0 {
-		return true
-	}
-	if s.sampled == nil {
-		s.sampled = map[string]bool{}
-		for _, usage := range s.PodUsage {
-			s.sampled[usage.Namespace] = true
-		}
-	}
-	return s.sampled[s.hpa.Namespace]
+	return s.PodUsage.Covers(s.hpa.Namespace)
 }
 
 // use is a pod's use of cpu or memory in thousandths, or that of one container. A pod's sample counts
 // only if every container in it has the resource.
 func (m *member) use(name v1.ResourceName, container string) (total int64, sampled bool) {
-	if m.usage == nil {
-		return 0, false
-	}
 	for _, c := range m.usage.Containers {
-		if container != "" && c.Name != container {
+		if container != "" && c.ID != cluster.ContainerIDOf(container) {
 			continue
 		}
 		amount, scale := c.CPU, int64(1)
@@ -64,7 +52,7 @@ func (m *member) starting(now time.Time) bool {
 	}
 	unready, started, changed := m.ReadyStatus == v1.ConditionFalse, m.Started.Time(), m.ReadyChanged.Time()
 	if now.Before(started.Add(cpuInitializationPeriod)) {
-		return unready || m.usage.Sampled.Time().Before(changed.Add(m.usage.Window))
+		return unready || m.usage.Since < m.ReadyChanged
 	}
 	return unready && changed.Before(started.Add(initialReadinessDelay))
 }

@@ -30,10 +30,11 @@ type target struct {
 // member is one selected pod.
 type member struct {
 	*cluster.Pod
-	usage      *cluster.PodUsage // nil without a sample
-	shape      int               // its place in target.shapes
-	foreign    bool              // it is not one of the target's replicas
-	controlled bool              // the target is its Controller
+	usage      cluster.Sample
+	shape      int32 // its place in target.shapes
+	sampled    bool  // usage is set
+	foreign    bool  // it is not one of the target's replicas
+	controlled bool  // the target is its Controller
 }
 
 // shape is the selected pods that have one spec, so that requests are checked once for all of them.
@@ -92,7 +93,8 @@ func (e *evaluation) members(ref cluster.Ref, pods []*cluster.Pod) []member {
 	members := make([]member, len(pods))
 	anyOwned := false
 	for i, pod := range pods {
-		members[i] = member{Pod: pod, usage: e.UsageOf(pod)}
+		members[i].Pod = pod
+		members[i].usage, members[i].sampled = e.PodUsage.Of(pod)
 		if i > 0 && pod.Owner == pods[i-1].Owner {
 			members[i].foreign, members[i].controlled = members[i-1].foreign, members[i-1].controlled
 			continue
@@ -116,13 +118,13 @@ func (t *target) groupShapes() {
 		spec    *cluster.Spec
 		foreign bool
 	}
-	places := map[key]int{}
+	places := map[key]int32{}
 	for i := range t.pods {
 		pod := &t.pods[i]
 		k := key{pod.Spec, pod.foreign}
 		place, seen := places[k]
 		if !seen {
-			place, places[k] = len(t.shapes), len(t.shapes)
+			place, places[k] = int32(len(t.shapes)), int32(len(t.shapes))
 			t.shapes = append(t.shapes, shape{first: pod.Pod, foreign: pod.foreign})
 		}
 		pod.shape = place

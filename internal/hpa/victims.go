@@ -1,6 +1,7 @@
 package hpa
 
 import (
+	"bytes"
 	"cmp"
 	"math/bits"
 	"slices"
@@ -54,7 +55,7 @@ func byRecency(why string, timeOf func(candidate) cluster.Time) criterion {
 		if order := cmp.Compare(magnitude(first), magnitude(second)); order != 0 {
 			return order, why
 		}
-		return cmp.Compare(a.UID, b.UID), "of similar age, with a lower UID"
+		return bytes.Compare(a.UID[:], b.UID[:]), "of similar age, with a lower UID"
 	}
 }
 

@@ -14,10 +14,11 @@ import (
 func BenchmarkBuild(b *testing.B) {
 	for _, full := range []bool{false, true} {
 		snapshot := Large(Shape{Nodes: 5000, Full: full})
-		for _, pod := range cluster.SortedByKey(snapshot.Pods) {
-			snapshot.PodUsage = append(snapshot.PodUsage, &cluster.PodUsage{
-				Key: pod.Key, Sampled: cluster.Time(Now.Unix()), Window: time.Minute, Containers: []cluster.ContainerUsage{{Name: "app", CPU: 100, Memory: 1 << 26}},
-			})
+		snapshot.Pods = cluster.SortedByKey(snapshot.Pods) // as a live cluster's are
+		for _, pod := range snapshot.Pods {
+			snapshot.PodUsage.Add(&cluster.PodUsage{Key: pod.ObjectKey(), Sample: cluster.Sample{
+				Since: cluster.SampledSince(Now, time.Minute), Containers: []cluster.ContainerUsage{{ID: cluster.ContainerIDOf("app"), CPU: 100, Memory: 1 << 26}},
+			}})
 		}
 		for _, hpas := range []bool{false, true} {
 			b.Run(fmt.Sprintf("full=%t/hpas=%t", full, hpas), func(b *testing.B) {

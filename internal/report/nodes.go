@@ -22,16 +22,27 @@ type Node struct {
 	Limits      cluster.Resources // cpu and memory
 	Unlimited   cluster.Resources // for cpu and memory, a count of the containers with no such limit
 	Usage       cluster.Resources // nil without a sample
-
-	Pods []*cluster.Pod // the ones counted, in no order
 }
 
 func accountNodes(x *cluster.Index, now time.Time) []*Node {
 	nodes := make([]*Node, len(x.Nodes))
 	for id, node := range x.Nodes {
-		nodes[id] = &Node{Node: node, Pods: x.PodsOn(id)}
-		for _, pod := range nodes[id].Pods {
-			nodes[id].count(pod, now)
+		nodes[id] = &Node{Node: node}
+	}
+	var spec *cluster.Spec
+	var limits, unlimited cluster.Resources
+	for pod, id := range x.Placed {
+		if pod.Spec != spec {
+			spec = pod.Spec
+			limits, unlimited = limitsOf(spec, limits[:0], unlimited[:0])
+		}
+		n := nodes[id]
+		n.Requested.Add(spec.Requests...)
+		n.InitOnly.Add(spec.InitOnly...)
+		n.Limits.Add(limits...)
+		n.Unlimited.Add(unlimited...)
+		if pod.Leaving(now) {
+			n.Terminating.Add(spec.Requests...)
 		}
 	}
 	for _, usage := range x.NodeUsage {
@@ -42,21 +53,17 @@ func accountNodes(x *cluster.Index, now time.Time) []*Node {
 	return nodes
 }
 
-func (n *Node) count(pod *cluster.Pod, now time.Time) {
-	spec := pod.Spec
-	n.Requested.Add(spec.Requests...)
-	n.InitOnly.Add(spec.InitOnly...)
-	if pod.Leaving(now) {
-		n.Terminating.Add(spec.Requests...)
-	}
+// limitsOf adds one pod to a Node's Limits and Unlimited.
+func limitsOf(spec *cluster.Spec, limits, unlimited cluster.Resources) (_, _ cluster.Resources) {
 	for _, name := range sized {
-		n.Limits.Add(cluster.Amount{Name: name, Value: spec.Limits.Get(name)})
+		limits.Add(cluster.Amount{Name: name, Value: spec.Limits.Get(name)})
 		for i := range spec.Containers {
-			if _, unlimited := spec.Lacks(&spec.Containers[i], name); unlimited {
-				n.Unlimited.Add(cluster.Amount{Name: name, Value: 1})
+			if _, lacks := spec.Lacks(&spec.Containers[i], name); lacks {
+				unlimited.Add(cluster.Amount{Name: name, Value: 1})
 			}
 		}
 	}
+	return limits, unlimited
 }
 
 // unscheduledDemand sums the pods that wait for a node.

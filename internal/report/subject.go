@@ -96,22 +96,17 @@ type Tenant struct {
 
 // tenants are in order of the largest share of the node that they request.
 func (r *Report) tenants(n *Node) []Tenant {
-	samples := make(map[cluster.Key]*cluster.PodUsage, len(n.Pods))
-	for _, pod := range n.Pods {
-		samples[pod.Key] = nil
-	}
-	for _, usage := range r.index.PodUsage { // not Index.UsageOf, which is not safe for concurrent use
-		if _, here := samples[usage.Key]; here {
-			samples[usage.Key] = usage
-		}
-	}
 	byWorkload := map[cluster.Ref]Tenant{}
-	for _, pod := range n.Pods {
+	own, _ := r.index.NodeID(n.Name)
+	for pod, id := range r.index.Placed {
+		if id != own {
+			continue
+		}
 		workload := rollUp(r.index.TopOwner(r.index.Controller(pod)), pod)
 		t := byWorkload[workload]
 		t.Workload = workload
 		t.Requested.Add(pod.Spec.Requests...)
-		if usage := samples[pod.Key]; usage != nil {
+		if usage, sampled := r.index.PodUsage.Of(pod); sampled {
 			t.Sampled++
 			for _, c := range usage.Containers {
 				t.Usage.Add(cluster.Amount{Name: v1.ResourceCPU, Value: max(c.CPU, 0)}, cluster.Amount{Name: v1.ResourceMemory, Value: max(c.Memory, 0)})

@@ -75,8 +75,8 @@ func (s *situation) leaveWaiting(c *change, b *fit.Board) {
 
 func (s *situation) plannedPod(name string, owner cluster.Owner) *cluster.Pod {
 	return &cluster.Pod{
-		Key: cluster.Key{Namespace: s.Namespace, Name: name}, Planned: true, Created: cluster.Time(s.p.now.Unix()),
-		Labels: s.pod.Labels, Owner: owner, Spec: s.pod.Spec, Claims: s.Template.Claims,
+		Name: name, Created: cluster.TimeOf(s.p.now),
+		Traits: &cluster.Traits{Namespace: s.Namespace, Planned: true, Labels: s.pod.Labels, Owner: owner, Spec: s.pod.Spec, Claims: s.Template.Claims},
 	}
 }
 

@@ -124,12 +124,9 @@ func (s *situation) notes(j *judgement) []string {
 
 // realVictim finds a pod that preemption may take and that is not a placeholder, by its negative priority.
 func (s *situation) realVictim(nodes fit.NodeSet) *cluster.Pod {
-	for node := range nodes.All {
-		victims := slices.DeleteFunc(slices.Clone(s.p.c.PodsOn(node)), func(pod *cluster.Pod) bool {
-			return pod.Spec.Priority < 0 || pod.Spec.Priority >= s.pod.Spec.Priority
-		})
-		if len(victims) > 0 {
-			return cluster.SortedByKey(victims)[0]
+	for pod, node := range s.p.c.Placed {
+		if nodes.Has(node) && pod.Spec.Priority >= 0 && pod.Spec.Priority < s.pod.Spec.Priority {
+			return pod
 		}
 	}
 	return nil

@@ -55,7 +55,7 @@ func (s *situation) play(setup fit.Setup, budget int) outcome {
 	if pod := b.Contest(); pod != nil {
 		forRoom = s.p.c.Controller(pod)
 		if forRoom.Name == "" {
-			forRoom = cluster.Ref{GroupKind: cluster.GroupKind{Kind: "Pod"}, Key: pod.Key}
+			forRoom = cluster.Ref{GroupKind: cluster.GroupKind{Kind: "Pod"}, Key: pod.ObjectKey()}
 		}
 	}
 	refused := s.p.overQuota[s.Namespace]

@@ -52,9 +52,9 @@ func (t trial) lowerRequests(e *Explanation) (mild, drastic []Fix) {
 func (t trial) highestUse(part fit.Part) cluster.Amount {
 	use := cluster.Amount{Name: part.Name}
 	for _, pod := range t.pods {
-		usage := t.p.c.UsageOf(pod)
-		for i := 0; usage != nil && i < len(usage.Containers); i++ {
-			if c := usage.Containers[i]; c.Name == part.Container {
+		usage, _ := t.p.c.PodUsage.Of(pod)
+		for _, c := range usage.Containers {
+			if c.ID == cluster.ContainerIDOf(part.Container) {
 				use.Value = max(use.Value, map[v1.ResourceName]int64{v1.ResourceCPU: c.CPU, v1.ResourceMemory: c.Memory}[part.Name])
 			}
 		}

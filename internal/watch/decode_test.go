@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -86,7 +87,11 @@ func TestPrunedAndFullDecodingConvertEqually(t *testing.T) {
 				if err := full.Unmarshal(message); err != nil {
 					t.Fatal(err)
 				}
-				got, want = append(got, must(d.decode(encoded{message, true}))), append(want, kind.Convert(full))
+				decoded := must(d.decode(encoded{message, true}))
+				if usage, lent := decoded.(*cluster.PodUsage); lent {
+					decoded = &cluster.PodUsage{Key: usage.Key, Sample: cluster.Sample{Since: usage.Since, Containers: slices.Concat(usage.Containers)}}
+				}
+				got, want = append(got, decoded), append(want, kind.Convert(full))
 			}
 			// Comparing last also shows an object that shares memory with what the decoder uses again.
 			for seed := range got {
@@ -101,22 +106,29 @@ func TestPrunedAndFullDecodingConvertEqually(t *testing.T) {
 // Each pod differs from the one before in one random part, which the decoder must not take from its sibling.
 func TestSiblingsConvertEqually(t *testing.T) {
 	kind, reused := cluster.KindOf(cluster.Pods), 0
-	d := newDecoder(kind)
+	d, sibling := newDecoder(kind), &cluster.Pod{}
 	for seed := range int64(150) {
 		random, fill, pod := rand.New(rand.NewPCG(uint64(seed), 0)), filler(seed), &v1.Pod{}
 		fill.Fill(pod)
+		for i := range pod.Spec.Volumes {
+			if seed%5 > 0 {
+				pod.Spec.Volumes[i].Ephemeral = nil // or hardly any pod would share
+			}
+		}
 		for step := range 60 {
 			fill.Fill(randomPart(random, reflect.ValueOf(pod).Elem(), 2+random.IntN(5)).Addr().Interface())
-			message, full, sibling := must(pod.Marshal()), &v1.Pod{}, d.sibling
+			message, full := must(pod.Marshal()), &v1.Pod{}
 			if err := full.Unmarshal(message); err != nil {
 				t.Fatal(err)
 			}
-			if got, want := must(d.decode(encoded{message, true})), kind.Convert(full); !reflect.DeepEqual(got, want) {
+			got := must(d.decode(encoded{message, true})).(*cluster.Pod)
+			if want := kind.Convert(full); !reflect.DeepEqual(got, want) {
 				t.Fatalf("seed %d, step %d:\n%s", seed, step, diff.Diff(want, got))
 			}
-			if d.sibling == sibling {
+			if got.Traits == sibling.Traits {
 				reused++
 			}
+			sibling = got
 		}
 	}
 	if reused < 1000 {

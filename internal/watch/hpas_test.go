@@ -35,13 +35,13 @@ func TestPodUsageIsReadOnlyWhereThereAreHPAs(t *testing.T) {
 		f.addSamples("a", "b", "c", "d", "e", "unscaled")
 		f.put(cluster.HPAs, testHPA("a", "apps/v1", "Deployment", "web"))
 		f.start()
-		if usage, requests := f.snapshot().PodUsage, f.takeRequests("v1beta1/namespaces/"); len(usage) != 1 || len(requests) != 1 {
+		if usage, requests := f.snapshot().PodUsage, f.takeRequests("v1beta1/namespaces/"); usage.Len() != 1 || len(requests) != 1 {
 			f.Errorf("usage %v after %v", usage, requests)
 		}
 		for _, namespace := range []string{"b", "c", "d", "e"} {
 			f.put(cluster.HPAs, testHPA(namespace, "apps/v1", "Deployment", "web"))
 		}
-		f.within(2*time.Second, "samples for the new HPAs", func() bool { return len(f.snapshot().PodUsage) == 5 })
+		f.within(2*time.Second, "samples for the new HPAs", func() bool { return f.snapshot().PodUsage.Len() == 5 })
 		if requests := f.takeRequests("v1beta1/pods"); len(requests) != 1 {
 			f.Errorf("most namespaces were not read in one request: %v", requests)
 		}
@@ -64,13 +64,13 @@ func TestMetricsAPIFaults(t *testing.T) {
 				f.put(cluster.HPAs, testHPA("shop", "apps/v1", "Deployment", "web"))
 				failed := func() bool {
 					s := f.snapshot()
-					return s != nil && s.Sources[cluster.PodMetrics] == c.state && s.Sources[cluster.NodeMetrics] == c.state && s.PodUsage == nil && len(s.HPAs) == 1
+					return s != nil && s.Sources[cluster.PodMetrics] == c.state && s.Sources[cluster.NodeMetrics] == c.state && s.PodUsage.Len() == 0 && len(s.HPAs) == 1
 				}
 				f.setFault(only("metrics.k8s.io", c.fault))
 				f.start()
 				f.within(optionalWait+time.Second, "a first snapshot without usage", failed)
 				f.setFault(nil)
-				f.within(time.Minute, "usage", func() bool { return len(f.snapshot().PodUsage) == 1 && f.w.Up()[cluster.NodeMetrics] })
+				f.within(time.Minute, "usage", func() bool { return f.snapshot().PodUsage.Len() == 1 && f.w.Up()[cluster.NodeMetrics] })
 
 				f.setFault(only("metrics.k8s.io", c.fault))
 				f.put(cluster.Pods, testPod("a", "1"))

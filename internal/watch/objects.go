@@ -23,6 +23,9 @@ type listing struct {
 
 // add keeps the old object where it can, so that listing again does not double the memory.
 func (l *listing) add(object cluster.Object) {
+	if cluster.Implied(object) {
+		return
+	}
 	key := object.ObjectKey()
 	i, found := l.next, l.next < len(l.old) && l.old[l.next].ObjectKey() == key
 	if !found {

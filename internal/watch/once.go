@@ -69,15 +69,14 @@ type oneShot struct {
 
 func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope) error {
 	var listed listing
-	add := func(object cluster.Object) {
-		listed.add(object)
-		o.progress()
-	}
 	var err error
 	if r := newReader(o.client, kind); isPolled(kind) {
-		err = r.listUsage(ctx, scope, add)
+		_, err = r.listUsage(ctx, scope, &listed)
 	} else {
-		_, err = r.listPages(ctx, "", add)
+		_, err = r.listPages(ctx, "", func(object cluster.Object) {
+			listed.add(object)
+			o.progress()
+		})
 	}
 
 	state, objects := cluster.Read, listed.sorted()
@@ -98,7 +97,7 @@ func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope
 		return nil
 	}
 	for _, object := range objects {
-		kind.Add(o.snapshot, object)
+		addTo(o.snapshot, kind, object)
 	}
 	return nil
 }

@@ -36,8 +36,8 @@ func TestOnce(t *testing.T) {
 		})
 		progress := 0
 		s := must(Once(f.Context(), f.config(), Options{UsageOnNode: "n", Progress: func(n int) { progress = n }}))
-		if len(s.Pods) != pageSize+1 || len(s.PodUsage) != 1 || progress != pageSize {
-			f.Errorf("%d pods, %d samples, progress %d", len(s.Pods), len(s.PodUsage), progress)
+		if len(s.Pods) != pageSize+1 || s.PodUsage.Len() != 1 || progress != pageSize {
+			f.Errorf("%d pods, %d samples, progress %d", len(s.Pods), s.PodUsage.Len(), progress)
 		}
 		if !maps.Equal(s.Sources, map[cluster.Source]cluster.SourceState{
 			cluster.LimitRanges: cluster.Denied, cluster.NodeMetrics: cluster.Failing, cluster.NodePools: cluster.Absent, cluster.ClusterAutoscaler: cluster.Absent,

@@ -90,7 +90,7 @@ func (m mask) prune(out, message []byte) (_ []byte, err error) {
 			if out, err = rule.inner.pruneNested(out, number, field[start:]); err != nil {
 				return out, err
 			}
-		case rule.keys == nil || slices.Contains(rule.keys, string(fieldAt(field[start:], 1))):
+		case rule.keys == nil || slices.Contains(rule.keys, string(fieldAt(field[start:], mapKeyField))):
 			out = append(out, field...)
 		}
 	}
@@ -126,6 +126,21 @@ func nextField(message []byte) (number, start, end int) {
 		return 0, 0, -1
 	}
 	return int(field), start + size - len(value), start + size
+}
+
+// eachField visits a message's fields until one fails.
+func eachField(message []byte, visit func(number int, value []byte) error) error {
+	for len(message) > 0 {
+		number, start, end := nextField(message)
+		if end < 0 {
+			return errMalformed
+		}
+		if err := visit(number, message[start:end]); err != nil {
+			return err
+		}
+		message = message[end:]
+	}
+	return nil
 }
 
 // fieldAt follows field numbers down through nested messages. It returns nil if one is missing.

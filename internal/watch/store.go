@@ -73,16 +73,6 @@ func (s *store) each(visit func(cluster.Object)) {
 	}
 }
 
-// shared returns the store's own copy of a key, if it has one.
-func (s *store) shared(key cluster.Key) cluster.Key {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if i, found := s.objects.find(key); found {
-		return s.objects[i].ObjectKey()
-	}
-	return key
-}
-
 func (s *store) newListing() *listing {
 	return &listing{old: s.objects, objects: make(objectSet, 0, len(s.objects))}
 }
@@ -94,6 +84,8 @@ func (s *store) replace(l *listing) {
 
 func (s *store) put(object cluster.Object) {
 	switch i, found := s.objects.find(object.ObjectKey()); {
+	case cluster.Implied(object):
+		s.remove(object.ObjectKey())
 	case !found:
 		s.update(true, func() { s.objects = slices.Insert(s.objects, i, object) })
 	case !reflect.DeepEqual(s.objects[i], object):
@@ -106,6 +98,8 @@ func (s *store) put(object cluster.Object) {
 func (s *store) remove(key cluster.Key) {
 	if i, found := s.objects.find(key); found {
 		s.update(true, func() { s.objects = slices.Delete(s.objects, i, i+1) })
+	} else {
+		s.confirm()
 	}
 }
 

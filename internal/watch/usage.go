@@ -30,32 +30,53 @@ func (s usageScope) requests() []string {
 	return slices.Sorted(maps.Keys(s.namespaces))
 }
 
-// listUsage reads the usage of all nodes, or of the pods in scope.
-func (r reader) listUsage(ctx context.Context, scope usageScope, each func(cluster.Object)) error {
+// podUsage is the one object of its source: the samples of all pods.
+type podUsage struct {
+	cluster.Key
+	table cluster.UsageTable
+}
+
+// addTo files an object of a kind, as it was listed, in a snapshot.
+func addTo(snapshot *cluster.Snapshot, kind *cluster.Kind, object cluster.Object) {
+	if all, ok := object.(*podUsage); ok {
+		snapshot.PodUsage = all.table
+	} else {
+		kind.Add(snapshot, object)
+	}
+}
+
+// listUsage reads the usage of all nodes, or of the pods in scope, and counts the samples.
+func (r reader) listUsage(ctx context.Context, scope usageScope, into *listing) (int, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, 3*usagePatience, errSilent)
 	defer cancel()
 	if !r.kind.Namespaced {
-		_, err := r.listPages(ctx, "", each)
-		return err
+		_, err := r.listPages(ctx, "", into.add)
+		return len(into.objects), err
+	}
+	all := &podUsage{}
+	if len(into.old) > 0 {
+		all.table = into.old[0].(*podUsage).table.Successor()
 	}
 	for _, namespace := range scope.requests() {
 		_, err := r.listPages(ctx, namespace, func(object cluster.Object) {
-			if scope.namespaces.Has(object.ObjectKey().Namespace) {
-				each(object)
+			if usage := object.(*cluster.PodUsage); scope.namespaces.Has(usage.Namespace) {
+				all.table.Add(usage)
 			}
 		})
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return nil
+	if all.table.Len() > 0 {
+		into.add(all)
+	}
+	return all.table.Len(), nil
 }
 
 // poller keeps a store of usage current. The metrics API has no watch.
 type poller struct {
 	reader
 	store    *store
-	pods     *store // whose names the samples share; nil for nodes
 	failures int
 }
 
@@ -69,18 +90,13 @@ func (p *poller) run(ctx context.Context) {
 // poll reads once, and returns how long to wait.
 func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
 	started, listing := time.Now(), p.store.newListing()
-	err := p.listUsage(ctx, scope, func(object cluster.Object) {
-		if usage, ok := object.(*cluster.PodUsage); ok {
-			usage.Key = p.pods.shared(usage.Key)
-		}
-		listing.add(object)
-	})
+	samples, err := p.listUsage(ctx, scope, listing)
 	if err == nil {
 		p.failures = 0
 		p.store.replace(listing)
 		p.store.recovered()
 		// The next read will take about as long, and must end well within the silence limit.
-		return max(pollInterval, min(pollInterval+time.Duration(len(listing.objects))*pollPerObject, silenceLimit*2/3-time.Since(started)))
+		return max(pollInterval, min(pollInterval+time.Duration(samples)*pollPerObject, silenceLimit*2/3-time.Since(started)))
 	}
 	p.failures++
 	state := p.stateAfter(ctx, p.kind, err)

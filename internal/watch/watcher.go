@@ -84,7 +84,7 @@ func Start(ctx context.Context, config *rest.Config, options Options) (*Watcher,
 		case cluster.NodeMetrics:
 			loops.Go(func() { (&poller{reader: r, store: s}).run(ctx) })
 		case cluster.PodMetrics:
-			loops.Go(func() { w.pollPodUsage(ctx, &poller{reader: r, store: s, pods: w.stores[cluster.Pods]}, wakeUsage) })
+			loops.Go(func() { w.pollPodUsage(ctx, &poller{reader: r, store: s}, wakeUsage) })
 		default:
 			loops.Go(func() { (&follower{reader: r, store: s}).run(ctx) })
 		}
@@ -176,7 +176,7 @@ func (w *Watcher) build(marks []mark) *cluster.Snapshot {
 			snapshot.Sources[kind.Source] = state
 			continue
 		}
-		w.stores[kind.Source].each(func(object cluster.Object) { kind.Add(snapshot, object) })
+		w.stores[kind.Source].each(func(object cluster.Object) { addTo(snapshot, kind, object) })
 	}
 	return snapshot
 }

@@ -49,19 +49,23 @@ func testSaved(t *testing.T, c *controlplane.Cluster, format string) {
 		got, err := files.Read([]string{path}, nil)
 		controlplane.Must(t, err)
 		want := list(t, c)
-		// The live reader fetches only the samples that it needs.
-		got.PodUsage = slices.DeleteFunc(got.PodUsage, func(u *cluster.PodUsage) bool {
-			return !slices.ContainsFunc(want.PodUsage, func(w *cluster.PodUsage) bool { return w.Namespace == u.Namespace })
-		})
+		for _, pod := range want.Pods {
+			// The live reader fetches only the samples that it needs.
+			saved, _ := got.PodUsage.Of(pod)
+			if live, _ := want.PodUsage.Of(pod); want.PodUsage.Covers(pod.Namespace) && !reflect.DeepEqual(saved, live) {
+				return fmt.Errorf("pod %s has the sample %v, want %v", pod.Name, saved, live)
+			}
+		}
 		if len(got.Sources) != 1 || got.Sources[cluster.NodePools] != cluster.NotSaved {
 			t.Fatalf("the commands leave out %v", got.Sources)
 		}
 		return errors.Join(
 			same(got.Nodes, want.Nodes), same(got.Pods, want.Pods), same(got.Namespaces, want.Namespaces), same(got.Workloads, want.Workloads),
-			same(got.Revisions, want.Revisions), same(got.Jobs, want.Jobs), same(got.HPAs, want.HPAs), same(got.LimitRanges, want.LimitRanges),
+			same(slices.DeleteFunc(got.Revisions, func(r *cluster.Revision) bool { return cluster.Implied(r) }), want.Revisions),
+			same(got.Jobs, want.Jobs), same(got.HPAs, want.HPAs), same(got.LimitRanges, want.LimitRanges),
 			same(got.Quotas, want.Quotas), same(got.PriorityClasses, want.PriorityClasses), same(got.RuntimeClasses, want.RuntimeClasses),
 			same(got.Claims, want.Claims), same(got.Volumes, want.Volumes), same(got.CSINodes, want.CSINodes), same(got.NodeUsage, want.NodeUsage),
-			same(got.PodUsage, want.PodUsage), same(got.AutoscalerStatus, want.AutoscalerStatus))
+			same(got.AutoscalerStatus, want.AutoscalerStatus))
 	})
 	for _, command := range []string{"check --fail-on missing_limits", "explain deploy/web -n shop", "explain hpa/sessions -n accounts", "explain node/tools-1"} {
 		run := func(source ...string) controlplane.Result {

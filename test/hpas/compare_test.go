@@ -26,7 +26,7 @@ func withoutStatus(snapshot *cluster.Snapshot) *cluster.Snapshot {
 
 func withoutSamples(snapshot *cluster.Snapshot) *cluster.Snapshot {
 	changed := *snapshot
-	changed.PodUsage, changed.MetricsAPIs, changed.Sources = nil, nil, maps.Clone(snapshot.Sources)
+	changed.PodUsage, changed.MetricsAPIs, changed.Sources = cluster.UsageTable{}, nil, maps.Clone(snapshot.Sources)
 	changed.Sources[cluster.PodMetrics] = cluster.Denied
 	return &changed
 }
