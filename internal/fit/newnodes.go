@@ -47,7 +47,7 @@ func (c *Cluster) newNode(like *cluster.Node) *newNode {
 	n := &newNode{Node: like, api: &v1.Node{}, matched: map[*v1.NodeSelector]bool{}}
 	n.api.Name, n.api.Labels = unborn, like.Labels.With(v1.LabelHostname, unborn).Map()
 	for _, d := range c.daemons {
-		if tolerates(d.tolerations, like.Taints...) && n.matches(d.selectors) {
+		if cluster.Tolerates(d.tolerations, like.Taints...) && n.matches(d.selectors) {
 			n.daemons = append(n.daemons, d.pod)
 			n.reserved.Add(d.pod.Spec.Requests...)
 		}
@@ -147,7 +147,7 @@ func (b *Board) allowsOn(n *newNode, rules []*rule) bool {
 func (b *Board) isOpen(n *newNode) bool {
 	spec := b.Pod.Spec
 	unlabelled := func(r *rule) bool { return r.kind != exclusion && b.domainOn(n, r.topology, 0) == noDomain }
-	return tolerates(spec.Tolerations, n.Taints...) && n.matches(b.Pod.reach.selectors) && n.matches(b.Pod.storage.selectors) &&
+	return cluster.Tolerates(spec.Tolerations, n.Taints...) && n.matches(b.Pod.reach.selectors) && n.matches(b.Pod.storage.selectors) &&
 		b.allowsOn(n, b.standing) && !slices.ContainsFunc(b.rules, unlabelled) &&
 		!slices.ContainsFunc(n.daemons, func(d *Pod) bool { return portsClash(spec, d.Spec) })
 }

@@ -42,7 +42,7 @@ func (b *Board) suits(id int, spec *cluster.Spec) bool {
 	if s.added == nil {
 		return reach.selected.Has(s.node) && b.hasRoom(id, spec)
 	}
-	return s.added.matches(reach.selectors) && tolerates(spec.Tolerations, s.added.Taints...) && b.hasRoom(id, spec) &&
+	return s.added.matches(reach.selectors) && cluster.Tolerates(spec.Tolerations, s.added.Taints...) && b.hasRoom(id, spec) &&
 		!slices.ContainsFunc(spec.Requests, func(a cluster.Amount) bool { return a.Value > s.added.Allocatable.Get(a.Name) })
 }
 

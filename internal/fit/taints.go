@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	corev1 "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
@@ -49,24 +47,14 @@ func (c *Cluster) groupByTaints() {
 func (c *Cluster) untolerated(tolerations []v1.Toleration) (tainted, cordoned NodeSet) {
 	tainted, cordoned = c.noNodes(), c.noNodes()
 	for _, group := range c.taintGroups {
-		if !tolerates(tolerations, group.taints...) {
+		if !cluster.Tolerates(tolerations, group.taints...) {
 			tainted.or(group.nodes)
 		}
-		if group.cordoned && !tolerates(tolerations, cordonTaint) {
+		if group.cordoned && !cluster.Tolerates(tolerations, cordonTaint) {
 			cordoned.or(group.nodes)
 		}
 	}
 	return tainted, cordoned
-}
-
-func tolerates(tolerations []v1.Toleration, taints ...v1.Taint) bool {
-	for i := range taints {
-		// The API server stores Lt and Gt only where the scheduler honours them.
-		if !corev1.TolerationsTolerateTaint(klog.Logger{}, tolerations, &taints[i], true) {
-			return false
-		}
-	}
-	return true
 }
 
 func toleration(key string, effect v1.TaintEffect) v1.Toleration {

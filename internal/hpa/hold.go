@@ -7,6 +7,8 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/utils/ptr"
+
+	"github.com/kube-headroom/kube-headroom/internal/english"
 )
 
 // hold says why the count stays although some metric is under its target, or returns nil.
@@ -43,7 +45,7 @@ func (s *subject) hold(metrics []*metric) *Hold {
 	switch {
 	case holder != nil && shrinker != nil:
 		return holder.holds(HeldByOtherMetric,
-			fmt.Sprintf("Although %s would allow %d, %s holds %s%s.", shrinker.reading(), max(*shrinker.Proposal, s.hpa.MinReplicas), holder.reading(), plural(int(replicas), "replica"), holder.threshold()),
+			fmt.Sprintf("Although %s would allow %d, %s holds %s%s.", shrinker.reading(), max(*shrinker.Proposal, s.hpa.MinReplicas), holder.reading(), english.Count(int(replicas), "replica"), holder.threshold()),
 			fmt.Sprintf("Raise the target for %s, or remove that metric if it does not fall when load does.", holder.Label()))
 	case holder != nil:
 		return s.heldByArithmetic(metrics)
@@ -102,7 +104,7 @@ func (s *subject) heldByArithmetic(metrics []*metric) *Hold {
 		because = fmt.Sprintf("that is within the tolerance of %.3g%%", s.scaler().down*100)
 		fix = "Nothing is wrong; raise the target, or lower behavior.scaleDown.tolerance, to run fewer replicas."
 	default:
-		because = fmt.Sprintf("%s at that level need %.3g, which is rounded up", plural(m.outcome.pods, "pod"), float64(m.outcome.pods)*float64(m.level)/float64(m.goal))
+		because = fmt.Sprintf("%s at that level need %.3g, which is rounded up", english.Count(m.outcome.pods, "pod"), float64(m.outcome.pods)*float64(m.level)/float64(m.goal))
 		fix = "Nothing is wrong; raise the target to run fewer replicas."
 	}
 	return m.holds(m.outcome.held, fmt.Sprintf("With %s the count stays at %d, because %s%s.", m.reading(), *s.replicas, because, m.threshold()), fix)

@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 )
 
 // defaultMetrics is what the API server stores for an HPA that names none.
@@ -123,7 +124,7 @@ func (s *subject) judgeBySamples(m *metric) {
 	}
 	if t.missing.pods > 0 {
 		s.note("There is no sample of %s for %s, such as %s, which slows scaling in both directions.",
-			m.Label(), plural(t.missing.pods, "pod"), s.describePod(s.silentPod(m).Pod))
+			m.Label(), english.Count(t.missing.pods, "pod"), s.describePod(s.silentPod(m).Pod))
 	}
 	m.Availability, m.Basis = Available, FromSamples
 	level := t.level(t.measured)

@@ -242,13 +242,6 @@ func runningNames(spec *cluster.Spec) []string {
 	return names
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
 // quoted cites the controller, without its preamble and within reason.
 func quoted(message string) string {
 	return fmt.Sprintf("%.400q", strings.TrimPrefix(message, "the HPA was unable to compute the replica count: "))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 )
 
 // namedRivals bounds the HPAs that a cause names, and with that the work when very many overlap.
@@ -162,7 +163,7 @@ func (s *subject) foreignPods(metrics []*metric) *Problem {
 	}
 	return &Problem{Reason: ForeignPods, Advice: Advice{
 		Cause: fmt.Sprintf("The selector of %s also matches %s that it does not run, such as %s, and the controller counts them as replicas.",
-			nameOf(s.target.Ref), plural(s.target.count(counted), "pod"), s.describePod(s.target.pods[first].Pod)),
+			nameOf(s.target.Ref), english.Count(s.target.count(counted), "pod"), s.describePod(s.target.pods[first].Pod)),
 		Fix: fmt.Sprintf("Change their labels so that %q no longer matches them.", s.target.selector),
 	}}
 }

@@ -69,7 +69,7 @@ type option struct {
 // offer picks one size of node for each option. Sizes draw on the same limits, so only with one size
 // is the count exact.
 func (b *builder) offer(q *question) Offer {
-	if !q.tolerates(b.nodePool.Taints) {
+	if !cluster.Tolerates(q.Tolerations, b.nodePool.Taints...) {
 		return Offer{}
 	}
 	options, ok := b.options[q.placement()]

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
@@ -112,12 +110,6 @@ func (q *question) alternatives() []constraints {
 
 func (q *question) selects(node *cluster.Node) bool {
 	return slices.ContainsFunc(q.alternatives(), func(way constraints) bool { return way.metBy(node.Labels) })
-}
-
-func (q *question) tolerates(taints []v1.Taint) bool {
-	return !slices.ContainsFunc(taints, func(t v1.Taint) bool {
-		return !corehelpers.TolerationsTolerateTaint(klog.Logger{}, q.Tolerations, &t, true)
-	})
 }
 
 // podsIn counts the pods that fit in some room once a part of it is taken.

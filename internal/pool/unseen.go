@@ -43,7 +43,7 @@ func (s *Set) supplyUnseen(opts Options) {
 			samples = s.samplesSelectedBy(q)
 			selected[q.placement()] = samples
 		}
-		if slices.ContainsFunc(samples, func(n *cluster.Node) bool { return q.tolerates(n.Taints) && q.podsOn(n) > 0 }) {
+		if slices.ContainsFunc(samples, func(n *cluster.Node) bool { return cluster.Tolerates(q.Tolerations, n.Taints...) && q.podsOn(n) > 0 }) {
 			return Offer{}
 		}
 		return Offer{Pool: p, Nodes: b.offer(q).Nodes, Max: s.unseenRoom}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
@@ -47,7 +48,7 @@ func summarise(c *report.Check) (listed []*report.Finding, summaries []summary) 
 		listed = slices.DeleteFunc(listed, func(f *report.Finding) bool { return f.State == state && !c.FailOn.Fails(f) })
 		if count := before - len(listed); count > 0 {
 			settings := strings.TrimPrefix(string(state), "missing_")
-			summaries = append(summaries, summary{state, fmt.Sprintf("CPU or memory %s are missing in %s", settings, report.Count(count, "workload"))})
+			summaries = append(summaries, summary{state, fmt.Sprintf("CPU or memory %s are missing in %s", settings, english.Count(count, "workload"))})
 		}
 	}
 	return listed, summaries
@@ -95,14 +96,14 @@ func (p *printer) fine(verdicts []*rollout.Verdict) {
 }
 
 func scope(c *report.Check) string {
-	return report.Count(len(c.Rollouts), "workload") + " and " + report.Count(len(c.HPAs), "HPA")
+	return english.Count(len(c.Rollouts), "workload") + " and " + english.Count(len(c.HPAs), "HPA")
 }
 
 func (p *printer) outcome(c *report.Check) {
 	checked := " Checked " + scope(c) + "."
 	switch c.Result {
 	case report.Failed:
-		p.paragraph(0, cell{Text: report.Count(c.Failing, "failing finding") + ".", Tone: bad}, checked)
+		p.paragraph(0, cell{Text: english.Count(c.Failing, "failing finding") + ".", Tone: bad}, checked)
 	case report.CouldNotTell:
 		p.paragraph(0, cell{Text: "Could not tell.", Tone: warning}, checked)
 	case report.Clean:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
@@ -18,7 +19,7 @@ func explainHPA(d *hpa.Diagnosis) *section {
 	if d.Proposal != nil {
 		proposal = fmt.Sprintf("The metrics ask for %d", *d.Proposal)
 	}
-	s.say(fmt.Sprintf("It scales %s between %d and %s", Name(d.Target), d.MinReplicas, report.Count(d.MaxReplicas, "replica")), now, proposal)
+	s.say(fmt.Sprintf("It scales %s between %d and %s", Name(d.Target), d.MinReplicas, english.Count(d.MaxReplicas, "replica")), now, proposal)
 	explainMetrics(s, d.Metrics)
 
 	for _, p := range d.Problems {
@@ -42,7 +43,7 @@ func explainHPA(d *hpa.Diagnosis) *section {
 		s.advise(report.GrowthAdvice(d))
 	} else if g != nil && g.Extra > 0 {
 		s.heading("Scaling up")
-		s.say("There is room for the " + report.Count(g.Extra, "replica") + " between now and its maximum")
+		s.say("There is room for the " + english.Count(g.Extra, "replica") + " between now and its maximum")
 	}
 	if d.ScaleDown != nil {
 		explainScaleDown(s, d.ScaleDown)
@@ -67,7 +68,7 @@ func explainMetrics(s *section, metrics []hpa.Metric) {
 	}
 	for _, m := range metrics {
 		if p := m.Pods; p != nil && p.Missing+p.Unready > 0 {
-			s.say(fmt.Sprintf("For %s: %s measured, %d with no sample, %d not yet ready", m.Label(), report.Count(p.Measured, "pod"), p.Missing, p.Unready))
+			s.say(fmt.Sprintf("For %s: %s measured, %d with no sample, %d not yet ready", m.Label(), english.Count(p.Measured, "pod"), p.Missing, p.Unready))
 		}
 	}
 }
@@ -82,7 +83,7 @@ func explainScaleDown(s *section, down *hpa.ScaleDown) {
 			hook = "a preStop hook"
 		}
 		s.heading("Scaling down")
-		s.say(fmt.Sprintf("Pods have %s and %s to stop", hook, report.Count(down.GracePeriodSeconds, "second")))
+		s.say(fmt.Sprintf("Pods have %s and %s to stop", hook, english.Count(down.GracePeriodSeconds, "second")))
 	}
 	if len(down.Victims) == 0 {
 		return

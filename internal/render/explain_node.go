@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
 
@@ -95,7 +96,7 @@ func explainNode(subject *report.Subject) *section {
 		taints = append(taints, taint.ToString())
 	}
 	if len(taints) > 0 {
-		s.say("It takes only pods that tolerate " + report.List(taints))
+		s.say("It takes only pods that tolerate " + english.List(taints))
 	}
 	return s
 }
@@ -132,7 +133,7 @@ func explainTenants(subject *report.Subject) *section {
 		unsampled += tenant.Requested.Get(v1.ResourcePods) - int64(tenant.Sampled)
 	}
 	if unsampled > 0 {
-		s.say("The used columns leave out " + report.Count(unsampled, "pod") + " with no sample")
+		s.say("The used columns leave out " + english.Count(unsampled, "pod") + " with no sample")
 	}
 	return s
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
@@ -72,7 +73,7 @@ func strategy(w *cluster.Workload) string {
 		text += fmt.Sprintf(" with maxSurge %s and maxUnavailable %s", w.MaxSurge.String(), w.MaxUnavailable.String())
 	}
 	if w.GroupKind != cluster.DaemonSet {
-		text += ", for " + report.Count(w.Replicas, "replica")
+		text += ", for " + english.Count(w.Replicas, "replica")
 	}
 	if w.Paused {
 		text += ", and rollouts are paused"
@@ -81,7 +82,7 @@ func strategy(w *cluster.Workload) string {
 }
 
 func room(v *rollout.Verdict) string {
-	text := "It asks for " + report.Count(v.Surge, "extra pod")
+	text := "It asks for " + english.Count(v.Surge, "extra pod")
 	if v.FitKnown {
 		text += ", and there is room for " + fitCount(v)
 	}
@@ -183,7 +184,7 @@ func sizeOf(e *rollout.Explanation) string {
 		}
 		sizes = append(sizes, size)
 	}
-	return cmp.Or(report.List(sizes), "nothing but a pod slot")
+	return cmp.Or(english.List(sizes), "nothing but a pod slot")
 }
 
 var barriers = map[fit.Reason]string{
@@ -202,7 +203,7 @@ var barriers = map[fit.Reason]string{
 func refusals(e *rollout.Explanation) string {
 	var clauses []string
 	for _, r := range e.Refusals {
-		nodes, are, lack := report.Count(r.Nodes, "node"), " are ", " lack "
+		nodes, are, lack := english.Count(r.Nodes, "node"), " are ", " lack "
 		if r.Nodes == 1 {
 			are, lack = " is ", " lacks "
 		}
@@ -218,7 +219,7 @@ func refusals(e *rollout.Explanation) string {
 		clauses = append(clauses, clause)
 	}
 	if len(clauses) > 0 && e.Updated > 0 {
-		clauses[0] = "After " + report.Count(e.Updated, "new pod") + ", " + clauses[0]
+		clauses[0] = "After " + english.Count(e.Updated, "new pod") + ", " + clauses[0]
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
-	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 )
 
 var (
@@ -32,7 +32,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) }, //nolint:gosec // our own embedded file
 		"name":  Name, "arguments": Arguments, "link": explainLink, "prose": prose,
-		"amount": amount, "percent": percent, "barWidth": barWidth, "count": report.Count[int],
+		"amount": amount, "percent": percent, "barWidth": barWidth, "count": english.Count[int],
 	}).ParseFS(pageFiles, "page/*.html"))
 })
 

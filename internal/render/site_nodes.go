@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/pool"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
@@ -44,7 +45,7 @@ func (p poolView) Summary() string {
 	if len(p.Largest) > 0 {
 		largest = "Most free on one node: " + cmp.Or(amounts(p.Largest), "nothing")
 	}
-	return prose(report.Count(len(p.Nodes), "node"), p.Detail, largest)
+	return prose(english.Count(len(p.Nodes), "node"), p.Detail, largest)
 }
 
 func (n nodeView) Ref() cluster.Ref { return cluster.Ref{GroupKind: report.NodeKind, Key: n.Key} }

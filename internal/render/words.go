@@ -12,6 +12,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
 
@@ -102,7 +103,7 @@ func amounts(resources cluster.Resources) string {
 			items = append(items, amount(a)+" "+string(a.Name))
 		}
 	}
-	return report.List(items)
+	return english.List(items)
 }
 
 func percent(share report.Share) string {
@@ -114,7 +115,7 @@ func percent(share report.Share) string {
 
 // prose joins sentences and ends the last.
 func prose(sentences ...string) string {
-	if text := report.Sentences(sentences...); text != "" {
+	if text := english.Sentences(sentences...); text != "" {
 		return text + "."
 	}
 	return ""

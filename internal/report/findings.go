@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
@@ -84,9 +85,9 @@ var consequences = map[rollout.State]string{
 
 func rolloutAdvice(v *rollout.Verdict, before, after string) hpa.Advice {
 	e := v.Explain()
-	advice := hpa.Advice{Cause: Sentences(before, e.Cause, consequences[v.State], after)}
+	advice := hpa.Advice{Cause: english.Sentences(before, e.Cause, consequences[v.State], after)}
 	if v.State == rollout.NeedsNode {
-		advice.Fix = Sentences("None is needed", Autoscaling(e))
+		advice.Fix = english.Sentences("None is needed", Autoscaling(e))
 	} else if len(e.Fixes) > 0 {
 		advice.Fix = Summarise(e.Fixes[0])
 	}
@@ -97,12 +98,12 @@ func rolloutAdvice(v *rollout.Verdict, before, after string) hpa.Advice {
 func Autoscaling(e *rollout.Explanation) string {
 	var additions []string
 	for _, nodes := range e.NewNodes {
-		additions = append(additions, Count(nodes.Count, "node")+" to pool "+nodes.Pool)
+		additions = append(additions, english.Count(nodes.Count, "node")+" to pool "+nodes.Pool)
 	}
 	if len(additions) == 0 {
 		return ""
 	}
-	return "The autoscaler would add " + List(additions)
+	return "The autoscaler would add " + english.List(additions)
 }
 
 func urgencyOf(now rollout.Present) int {
@@ -123,15 +124,15 @@ func Happening(now rollout.Present) string {
 		facts = append(facts, "a rollout is under way")
 	}
 	if now.Unschedulable > 0 {
-		facts = append(facts, Count(now.Unschedulable, "pod")+" cannot be placed")
+		facts = append(facts, english.Count(now.Unschedulable, "pod")+" cannot be placed")
 	}
 	if now.Refused > 0 {
-		facts = append(facts, "admission refuses "+Count(now.Refused, "pod"))
+		facts = append(facts, "admission refuses "+english.Count(now.Refused, "pod"))
 	}
 	if len(facts) == 0 {
 		return ""
 	}
-	text := "Right now " + List(facts)
+	text := "Right now " + english.List(facts)
 	if now.BelowMinimum {
 		text += fmt.Sprintf(", which leaves %d of %d available, below its minimum", now.Available, now.Desired)
 	}
@@ -190,7 +191,7 @@ var everydayHolds = []hpa.HoldReason{hpa.HeldByStabilization, hpa.HeldByToleranc
 func GrowthAdvice(d *hpa.Diagnosis) hpa.Advice {
 	g := d.Growth
 	return hpa.Advice{
-		Cause: fmt.Sprintf("Reaching its maximum of %d takes %s, and there is room for %d", d.MaxReplicas, Count(g.Extra, "more replica"), g.Extra-g.Unplaceable),
+		Cause: fmt.Sprintf("Reaching its maximum of %d takes %s, and there is room for %d", d.MaxReplicas, english.Count(g.Extra, "more replica"), g.Extra-g.Unplaceable),
 		Fix:   fmt.Sprintf("Make room for %d more, or lower maxReplicas to %d", g.Unplaceable, max(int64(d.MaxReplicas)-g.Unplaceable, int64(d.MinReplicas))),
 	}
 }

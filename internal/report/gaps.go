@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
@@ -120,13 +121,13 @@ func (r *Report) objectGaps() []*Gap {
 	var gaps []*Gap
 	for _, v := range r.Rollouts {
 		if v.State == rollout.Unknown {
-			gaps = append(gaps, &Gap{Object: v.Ref, Reason: string(v.Reason), Needed: true, detail: func() string { return Sentences(v.Explain().Cause) }})
+			gaps = append(gaps, &Gap{Object: v.Ref, Reason: string(v.Reason), Needed: true, detail: func() string { return english.Sentences(v.Explain().Cause) }})
 		}
 	}
 	for _, d := range r.HPAs {
 		if d.State == hpa.Unknown {
 			gaps = append(gaps, &Gap{Object: cluster.Ref{GroupKind: HPAKind, Key: d.Key}, Reason: string(hpa.Unknown), Needed: true, detail: func() string {
-				return Sentences(append([]string{"Not every metric could be judged"}, d.Notes...)...)
+				return english.Sentences(append([]string{"Not every metric could be judged"}, d.Notes...)...)
 			}})
 		}
 	}

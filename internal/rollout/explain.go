@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 	"github.com/kube-headroom/kube-headroom/internal/pool"
 )
@@ -46,10 +47,10 @@ func (s *situation) describe(o *fit.Obstacle, e *Explanation) string {
 	if len(e.Refusals) > 0 {
 		main = e.Refusals[0].Nodes
 	}
-	nodes := fmt.Sprintf("%d of the %s that it may use", main, count(allowed, "node"))
+	nodes := fmt.Sprintf("%d of the %s that it may use", main, english.Count(allowed, "node"))
 	switch {
 	case s.targets != nil:
-		nodes = fmt.Sprintf("%d of its %s", main, count(s.targets.Len(), "node"))
+		nodes = fmt.Sprintf("%d of its %s", main, english.Count(s.targets.Len(), "node"))
 	case allowed == 1:
 		nodes = "the only node that it may use"
 	case main == allowed:
@@ -84,13 +85,6 @@ var ruleNames = map[fit.Reason]string{
 	fit.PodAntiAffinity: "required pod anti-affinity",
 	fit.TopologySpread:  "a topology spread constraint",
 	fit.CSIAttachLimit:  "the limit on attached volumes",
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func (s *situation) notes(j *judgement) []string {

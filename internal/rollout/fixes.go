@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
 	"github.com/kube-headroom/kube-headroom/internal/pool"
 )
@@ -172,7 +173,7 @@ func (t trial) addNodes() []Fix {
 		for _, n := range nodes {
 			fewest += n.Count
 		}
-		best = Fix{Kind: AddNodes, Nodes: nodes, Summary: "Add " + count(fewest, "node")}
+		best = Fix{Kind: AddNodes, Nodes: nodes, Summary: "Add " + english.Count(fewest, "node")}
 		if p.Name != pool.Unlabelled {
 			best.Summary += " to pool " + p.Name
 		}

@@ -164,8 +164,8 @@ func testDefaults(t *testing.T, c *controlplane.Cluster) {
 func beforeAdmission(pods []*cluster.Pod) []*cluster.Pod {
 	var out []*cluster.Pod
 	for _, original := range pods {
-		p, spec := *original, *original.Spec
-		p.UID, p.Created, p.Spec, spec.Tolerations = "", 0, &spec, nil
+		p, traits, spec := *original, *original.Traits, *original.Spec
+		p.UID, p.Created, p.Traits, traits.Spec, spec.Tolerations = cluster.UID{}, 0, &traits, &spec, nil
 		out = append(out, &p)
 	}
 	return out

@@ -1,4 +1,5 @@
-package report
+// Package english builds the plurals, lists and sentences of causes and fixes.
+package english
 
 import (
 	"strconv"
