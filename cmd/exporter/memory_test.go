@@ -2,15 +2,11 @@ package main
 
 import "testing"
 
-// Fragmentation and the runtime's own tables take about a quarter on top of the live heap.
+// A limit too near the live heap makes the collector run without pause.
 func TestMemoryLimitLeavesRoomToCollect(t *testing.T) {
 	for live := int64(0); live < 8<<30; live += 5 << 20 {
-		lasting, rising := memoryLimit([]int64{live, live}), memoryLimit([]int64{0, live})
-		if lasting < live*3/2 || rising < live*5/4 {
-			t.Fatalf("limits of %d and %d MiB for %d MiB in use", lasting>>20, rising>>20, live>>20)
+		if limit := memoryLimit(live); limit < live*3/2 || live <= 150<<20 && limit != memoryBudget {
+			t.Fatalf("a limit of %d MiB for %d MiB in use", limit>>20, live>>20)
 		}
-	}
-	if limit := memoryLimit([]int64{170 << 20, 225 << 20}); limit != memoryBudget {
-		t.Errorf("one evaluation raised the limit to %d MiB", limit>>20)
 	}
 }

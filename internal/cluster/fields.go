@@ -65,9 +65,9 @@ var (
 	})
 	resizeFields = whole("name", "allocatedResources", "resources")
 
-	// TraitFields are what a pod's Traits are made from, if those are Shareable.
-	TraitFields = Fields{
-		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields, "annotations": whole(limitRangerAnnotation, vpaAnnotation)},
+	// SpecFields are what a pod's Spec is made from, if that is Shareable.
+	SpecFields = Fields{
+		"metadata": {"ownerReferences": whole("apiVersion", "kind", "controller"), "annotations": whole(limitRangerAnnotation, vpaAnnotation)},
 		"spec": whole(
 			"resources", "overhead", "nodeSelector", "tolerations", "topologySpreadConstraints",
 			"priorityClassName", "priority", "preemptionPolicy", "runtimeClassName", "schedulerName", "schedulingGates",
@@ -76,13 +76,19 @@ var (
 			"affinity":       whole("podAffinity", "podAntiAffinity").with(requiredNodes(Fields{"matchExpressions": nil, "matchFields": whole("key")})),
 			"initContainers": containerFields,
 			"containers":     containerFields,
-			"volumes":        whole("persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
+			"volumes":        whole("ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
 		}),
-		"status": whole("phase", "nominatedNodeName", "allocatedResources", "resources").with(Fields{
-			"conditions":            whole("type", "status", "reason"),
+		"status": whole("allocatedResources", "resources").with(Fields{
+			"conditions":            whole("type", "reason"),
 			"initContainerStatuses": resizeFields,
 			"containerStatuses":     resizeFields,
 		}),
+	}
+	// TraitFields are what the rest of its Traits are then made from.
+	TraitFields = Fields{
+		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields},
+		"spec":     {"volumes": whole("persistentVolumeClaim")},
+		"status":   whole("phase", "nominatedNodeName").with(Fields{"conditions": whole("type", "status")}),
 	}
 	// OwnPodFields are what the rest of a Pod is made from.
 	OwnPodFields = Fields{
@@ -107,7 +113,7 @@ var (
 
 // Templates are hashed, so they are read whole.
 var readings = map[Source]Reading{
-	Pods: {Fields: TraitFields.with(OwnPodFields).with(Fields{"spec": {"affinity": requiredNodes(nil), "volumes": whole("name")}})},
+	Pods: {Fields: SpecFields.with(TraitFields).with(OwnPodFields).with(Fields{"spec": {"affinity": requiredNodes(nil), "volumes": whole("name")}})},
 	Nodes: {Fields: Fields{
 		"metadata": labelledFields,
 		"spec":     whole("providerID", "unschedulable", "taints"),

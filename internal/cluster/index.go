@@ -17,6 +17,7 @@ type Index struct {
 	nodeOf      []int32 // for each of Pods: its node's position, or unplaced
 	unbound     []*Pod
 	controllers map[Ref]*controller
+	running     []*controller // those with pods, in the order of their first
 	replicaSets map[Key]*Revision
 	labelled    map[string]*labelIndex
 }
@@ -26,6 +27,7 @@ const unplaced = -1
 
 // controller is what is known of an object that runs pods, or owns one that does.
 type controller struct {
+	ref       Ref
 	workload  *Workload
 	owner     *Owner
 	pods      []*Pod
@@ -50,10 +52,10 @@ func NewIndex(snapshot *Snapshot) *Index {
 		x.nodeIDs[node.Name] = int32(id)
 	}
 	for _, w := range x.Workloads {
-		x.controllers[w.Ref] = &controller{workload: w, owner: &w.Owner}
+		x.controllers[w.Ref] = &controller{ref: w.Ref, workload: w, owner: &w.Owner}
 	}
 	for _, job := range x.Jobs {
-		x.controllers[Ref{BatchJob, job.Key}] = &controller{owner: &job.Owner}
+		x.add(Ref{BatchJob, job.Key}).owner = &job.Owner
 	}
 	for _, r := range x.Revisions {
 		// An idle ReplicaSet has no template facts.
@@ -87,19 +89,16 @@ func sortedBy[T any](objects []T, compare func(a, b T) int) []T {
 func (x *Index) add(ref Ref) *controller {
 	c := x.controllers[ref]
 	if c == nil {
-		c = &controller{}
+		c = &controller{ref: ref}
 		x.controllers[ref] = c
 	}
 	return c
 }
 
 // find returns the entry of a controller, or an empty one.
-func (x *Index) find(ref Ref) controller {
-	if c := x.controllers[ref]; c != nil {
-		return *c
-	}
-	return controller{}
-}
+func (x *Index) find(ref Ref) *controller { return cmp.Or(x.controllers[ref], &unknownController) }
+
+var unknownController controller
 
 // controllerOf returns an object's owner, and whether that is known.
 func (x *Index) controllerOf(ref Ref) (Owner, bool) {
@@ -148,7 +147,7 @@ func (x *Index) addGroup(pods []*Pod) {
 	}
 	index.groups = append(index.groups, &podGroup{pods[0].Labels, pods})
 	if c := x.add(x.Controller(pods[0])); c.pods == nil {
-		c.pods = pods
+		c.pods, x.running = pods, append(x.running, c)
 	} else {
 		c.pods = append(c.pods, pods...)
 	}
@@ -181,8 +180,8 @@ func (x *Index) PodsOf(ref Ref) []*Pod { return x.find(ref).pods }
 
 // PodsByController yields each controller's pods. Pods with none come under a Ref with only a namespace.
 func (x *Index) PodsByController(yield func(Ref, []*Pod) bool) {
-	for ref, c := range x.controllers {
-		if len(c.pods) > 0 && !yield(ref, c.pods) {
+	for _, c := range x.running {
+		if !yield(c.ref, c.pods) {
 			return
 		}
 	}

@@ -77,16 +77,25 @@ func (p *Pod) Leaving(now time.Time) bool {
 	return p.Terminating() && now.Before(p.Deleted.Time().Add(OverdueAfter))
 }
 
-func convertPod(in *v1.Pod) *Pod { return traitsOf(in).Pod(in) }
+func convertPod(in *v1.Pod) *Pod { return specOf(trimPod(in)).Traits(in).Pod(in) }
 
-// traitsOf reads TraitFields, and a pod's name where it has ephemeral volumes.
-func traitsOf(in *v1.Pod) *Traits {
-	owner := ownerOf(&in.ObjectMeta)
+// Shareable reports whether every pod with the same SpecFields has this Spec, and with the same TraitFields
+// too, the same Traits. Those fields leave out the pod's name, which its ephemeral claims are called after,
+// and the node that a selector names, as a DaemonSet's pods each name their own.
+func (s *Spec) Shareable() bool {
+	namesNodes := s.NodeAffinity != nil && slices.ContainsFunc(s.NodeAffinity.NodeSelectorTerms, func(term v1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) > 0
+	})
+	return !namesNodes && !s.HasEphemeralClaims
+}
+
+// Traits returns those of a pod that has this Spec and the TraitFields of in.
+func (s *Spec) Traits(in *v1.Pod) *Traits {
 	t := &Traits{
 		Namespace:     intern(in.Namespace),
 		Labels:        LabelsOf(in.Labels),
-		Owner:         owner,
-		Spec:          specOf(trimPod(in, owner)),
+		Owner:         ownerOf(&in.ObjectMeta),
+		Spec:          s,
 		Claims:        claimsOf(in.Spec.Volumes),
 		NominatedNode: in.Status.NominatedNodeName,
 		Phase:         intern(in.Status.Phase),
@@ -102,15 +111,6 @@ func traitsOf(in *v1.Pod) *Traits {
 		}
 	}
 	return t
-}
-
-// Shareable reports whether every pod with the same TraitFields has these Traits. Those fields leave out
-// the pod's name, and the node that a selector names, as a DaemonSet's pods each name their own.
-func (t *Traits) Shareable() bool {
-	namesNodes := t.Spec.NodeAffinity != nil && slices.ContainsFunc(t.Spec.NodeAffinity.NodeSelectorTerms, func(term v1.NodeSelectorTerm) bool {
-		return len(term.MatchFields) > 0
-	})
-	return !namesNodes && !t.Spec.HasEphemeralClaims
 }
 
 // Pod returns the pod that has these Traits and the OwnPodFields of in. It keeps nothing of in but strings.

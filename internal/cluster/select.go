@@ -84,6 +84,9 @@ func (x *Index) PodNamespaces() iter.Seq[string] { return maps.Keys(x.labelled) 
 
 // SelectorOf compiles a selector. A nil or invalid one matches nothing.
 func SelectorOf(selector *metav1.LabelSelector) labels.Selector {
+	if selector != nil && len(selector.MatchExpressions) == 0 {
+		return labels.SelectorFromValidatedSet(selector.MatchLabels) // no pod has an invalid label, and checking is slow
+	}
 	compiled, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
 		return labels.Nothing()

@@ -54,14 +54,14 @@ func trimSpec(in *v1.PodSpec) *v1.Pod {
 }
 
 // trimPod adds to the spec's shape what only a live pod has.
-func trimPod(pod *v1.Pod, owner Owner) *v1.Pod {
+func trimPod(pod *v1.Pod) *v1.Pod {
 	shape := trimSpec(&pod.Spec)
 	for _, key := range [...]string{limitRangerAnnotation, vpaAnnotation} {
 		if note, ok := pod.Annotations[key]; ok {
 			metav1.SetMetaDataAnnotation(&shape.ObjectMeta, key, note)
 		}
 	}
-	if owner.GroupKind == DaemonSet && shape.Spec.Affinity != nil {
+	if shape.Spec.Affinity != nil && ownerOf(&pod.ObjectMeta).GroupKind == DaemonSet {
 		// Its node affinity only pins it to its own node.
 		shape.Spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
 	}

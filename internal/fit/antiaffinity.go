@@ -1,8 +1,8 @@
 package fit
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
@@ -64,8 +64,8 @@ func (x *repellerIndex) add(r resident) {
 	}
 }
 
-// repelling adds to rivals, by topology key, the pods whose own anti-affinity keeps this one away.
-func (c *Cluster) repelling(pod *Pod, rivals map[string][]resident) {
+// addRepelling adds to a pod's rivals those whose own anti-affinity keeps it away.
+func (c *Cluster) addRepelling(pod *Pod, n *neighbours) {
 	if len(c.repellers.byNeed) == 0 {
 		return
 	}
@@ -74,7 +74,8 @@ func (c *Cluster) repelling(pod *Pod, rivals map[string][]resident) {
 			candidates := c.repellers.byNeed[repellerNeed{namespace, label}]
 			for i := range candidates {
 				if r := &candidates[i]; c.matches(&r.term, pod.Namespace, pod.Labels) {
-					rivals[r.key] = append(rivals[r.key], *r.pods...)
+					rivals := n.rivalsOver(r.key)
+					rivals.pods = append(rivals.pods, *r.pods...)
 				}
 			}
 		}
@@ -88,8 +89,7 @@ func (c *Cluster) repelling(pod *Pod, rivals map[string][]resident) {
 // neighbours is the pods that a Pod's affinity, anti-affinity and spread rules count. Every board of
 // that pod needs the same ones.
 type neighbours struct {
-	rivals     map[string][]resident // by topology key, from anti-affinity in both directions
-	selfRivals map[string]bool       // the keys over which two new pods repel each other
+	rivals []rivals // in order of key
 
 	companions    []resident // match every affinity term
 	selfCompanion bool
@@ -97,15 +97,31 @@ type neighbours struct {
 	spreads []spreadCount
 }
 
+// rivals is the pods that anti-affinity, in either direction, keeps apart from a Pod over one topology key.
+type rivals struct {
+	key  string
+	pods []resident
+	self bool // two new pods repel each other
+}
+
+// rivalsOver returns the entry for a key, adding it if need be.
+func (n *neighbours) rivalsOver(key string) *rivals {
+	i, found := slices.BinarySearchFunc(n.rivals, key, func(r rivals, key string) int { return strings.Compare(r.key, key) })
+	if !found {
+		n.rivals = slices.Insert(n.rivals, i, rivals{key: key})
+	}
+	return &n.rivals[i]
+}
+
 func (c *Cluster) neighboursOf(pod *Pod) *neighbours {
 	if pod.neighbours != nil {
 		return pod.neighbours
 	}
-	n := &neighbours{rivals: map[string][]resident{}, selfRivals: map[string]bool{}}
-	c.repelling(pod, n.rivals)
+	n := &neighbours{}
+	c.addRepelling(pod, n)
 	for _, t := range compileTerms(pod.Spec.AntiAffinity, pod.Namespace, pod.Labels) {
-		n.rivals[t.key] = slices.AppendSeq(n.rivals[t.key], c.matching(&t))
-		n.selfRivals[t.key] = n.selfRivals[t.key] || c.matches(&t, pod.Namespace, pod.Labels)
+		r := n.rivalsOver(t.key)
+		r.pods, r.self = slices.AppendSeq(r.pods, c.matching(&t)), r.self || c.matches(&t, pod.Namespace, pod.Labels)
 	}
 	n.companions, n.selfCompanion = c.companionsOf(pod)
 	n.spreads = c.spreadCountsOf(pod)
@@ -114,10 +130,7 @@ func (c *Cluster) neighboursOf(pod *Pod) *neighbours {
 }
 
 func (b *Board) addAntiAffinityRules(n *neighbours) {
-	if len(n.rivals) == 0 {
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(n.rivals)) {
-		b.exclude(PodAntiAffinity, b.c.topology(key), n.rivals[key], n.selfRivals[key])
+	for _, r := range n.rivals {
+		b.exclude(PodAntiAffinity, b.c.topology(r.key), r.pods, r.self)
 	}
 }

@@ -13,13 +13,9 @@ func (b *Board) Options(into []int, variant int, rank []int) []int {
 	if b.Admissible() == 0 {
 		return into
 	}
-	start := len(into)
+	b.seen = b.seen[:0]
 	for id := range b.spots {
-		if !b.Fits(id, variant) {
-			continue
-		}
-		signature := b.signature(id, rank)
-		if !slices.ContainsFunc(into[start:], func(other int) bool { return b.spots[other].signature == signature }) {
+		if b.Fits(id, variant) && b.isFirst(b.signature(id, rank)) {
 			into = append(into, id)
 		}
 	}
@@ -28,18 +24,23 @@ func (b *Board) Options(into []int, variant int, rank []int) []int {
 
 // DistinctOld drops, in place, the old pods that are interchangeable with one before.
 func (b *Board) DistinctOld(olds, rank []int) []int {
-	seen := make([]uint64, 0, 16)
+	b.seen = b.seen[:0]
 	return slices.DeleteFunc(olds, func(old int) bool {
 		signature := b.oldSignature(old, rank)
 		if id := b.olds[old].spot; id != nowhere {
 			signature ^= b.signature(id, rank)
 		}
-		if slices.Contains(seen, signature) {
-			return true
-		}
-		seen = append(seen, signature)
-		return false
+		return !b.isFirst(signature)
 	})
+}
+
+// isFirst adds a signature to those seen, and reports whether it was new.
+func (b *Board) isFirst(signature uint64) bool {
+	if slices.Contains(b.seen, signature) {
+		return false
+	}
+	b.seen = append(b.seen, signature)
+	return true
 }
 
 // Key is equal for states that differ only by interchangeable spots and pods.

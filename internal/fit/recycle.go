@@ -27,6 +27,7 @@ type scratch struct {
 	setsUsed  int
 	allRules  []*rule
 	rulesUsed int
+	seen      []uint64 // signatures
 }
 
 func (c *Cluster) emptyBoard() *Board {
@@ -41,9 +42,9 @@ func (c *Cluster) emptyBoard() *Board {
 		}
 	}
 	*b = Board{
-		c: c, scratch: scratch{sets: b.sets, allRules: b.allRules}, spotOf: b.spotOf,
+		c: c, scratch: scratch{sets: b.sets, allRules: b.allRules, seen: b.seen}, spotOf: b.spotOf,
 		spots: b.spots[:0], spotFree: b.spotFree[:0], spotSlots: b.spotSlots[:0], cells: b.cells[:0], olds: b.olds[:0], trail: b.trail[:0],
-		need: b.need[:0], free: b.free[:0], rules: b.rules[:0], barriers: b.barriers[:0],
+		need: b.need[:0], free: b.free[:0], rules: b.rules[:0], barriers: b.barriers[:0], placedOf: b.placedOf[:0],
 	}
 	return b
 }

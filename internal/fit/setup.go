@@ -10,6 +10,9 @@ import (
 // unlimited is more pods than any workload can ask for.
 const unlimited = math.MaxInt32 + 1
 
+// noVariants is the one variant of pods that all mount the same.
+var noVariants = []Storage{{}}
+
 // Setup describes one replay.
 type Setup struct {
 	Pod  *Pod
@@ -36,12 +39,12 @@ type Setup struct {
 func (c *Cluster) NewBoard(setup Setup) *Board {
 	pod := setup.Pod
 	if len(setup.Variants) == 0 {
-		setup.Variants = []Storage{{}}
+		setup.Variants = noVariants
 	}
 	b := c.emptyBoard()
 	b.Setup, b.view, b.quota = setup, c.view(setup.Settled, setup.Preempt, pod.Spec.Priority), c.QuotaLines(pod, setup.Settled)
 	b.open = b.copyOf(pod.reach.allowed).minus(c.virtual)
-	b.oldsLeft, b.placedOf = int64(len(setup.Old)), make([]int64, len(setup.Variants))
+	b.oldsLeft, b.placedOf = int64(len(setup.Old)), append(b.placedOf, make([]int64, len(setup.Variants))...)
 	for i := range b.quota {
 		b.quota[i].Hard = b.quota[i].HardFor(setup.QuotaPods)
 	}
@@ -108,6 +111,7 @@ func (b *Board) oldIndex(pod *cluster.Pod) (int, bool) {
 
 // addOwnSpots adds the nodes that stand out: those with the workload's pods, or with pods that a rule counts.
 func (b *Board) addOwnSpots() {
+	b.spots = slices.Grow(b.spots, max(len(b.Old), b.Pinned.Len()))
 	for i, pod := range b.Old {
 		if r, ok := b.c.residentOf(pod); ok {
 			id := b.nodeSpot(r.node)

@@ -39,6 +39,9 @@ func (c *Cluster) topology(key string) *topology {
 
 func (c *Cluster) newTopology(key string, valueOf func(*cluster.Node) (string, bool)) *topology {
 	t := &topology{key: key, domainOf: make([]int32, len(c.Nodes)), ids: map[string]int32{}, labelled: c.noNodes()}
+	if key == "" || key == v1.LabelHostname {
+		t.ids, t.members = make(map[string]int32, len(c.Nodes)), make([][]int32, 0, len(c.Nodes))
+	}
 	for id, node := range c.Nodes {
 		value, ok := valueOf(node)
 		if !ok {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -37,53 +36,69 @@ const (
 	ownerlessContainers = 10
 )
 
-// missingTally counts under a Missing whose Count is zero.
-type missingTally map[Missing]int
-
-func (t missingTally) add(workload cluster.Ref, spec *cluster.Spec, pods int) {
-	workload.Group = ""
-	for i := range spec.Containers {
-		c := &spec.Containers[i]
-		for _, name := range sized {
-			request, limit := spec.Lacks(c, name)
-			if request {
-				t[Missing{workload, c.Name, name, Request, 0}] += pods
-			}
-			if limit {
-				t[Missing{workload, c.Name, name, Limit, 0}] += pods
-			}
-		}
-	}
+// likePods is so many live pods of a workload that have one Spec.
+type likePods struct {
+	workload cluster.Ref
+	spec     *cluster.Spec
+	count    int
 }
 
 func findMissing(x *cluster.Index, reported func(controller, top cluster.Ref) bool) []Missing {
-	tally := missingTally{}
+	groups := groupLikePods(x, reported)
+	missing := make([]Missing, 0, len(groups))
+	var own []Missing
+	for i, group := range groups {
+		own = group.appendMissing(own)
+		if i+1 < len(groups) && groups[i+1].workload == group.workload {
+			continue
+		}
+		if own = merged(own); group.workload.Name == ownerlessName {
+			own = merged(withFewNames(own))
+		}
+		missing, own = append(missing, own...), own[:0]
+	}
+	return missing
+}
+
+// groupLikePods is in order of workload. Neighbours by name nearly always share a Spec, so the groups are few.
+func groupLikePods(x *cluster.Index, reported func(controller, top cluster.Ref) bool) []likePods {
+	groups := make([]likePods, 0, len(x.Workloads))
 	for controller, pods := range x.PodsByController {
 		top := x.TopOwner(controller)
 		if !ownerIsKnown(x, controller, top) || !reported(controller, top) {
 			continue
 		}
-		// Neighbours by name nearly always share a shape, so each run is judged once.
-		var runOwner cluster.Ref
-		var runSpec *cluster.Spec
-		run := 0
 		for _, pod := range pods {
 			if !pod.Active() {
 				continue
 			}
-			if owner := rollUp(top, pod); run == 0 || pod.Spec != runSpec || owner != runOwner {
-				if run > 0 {
-					tally.add(runOwner, runSpec, run)
-				}
-				runOwner, runSpec, run = owner, pod.Spec, 0
+			workload := rollUp(top, pod)
+			workload.Group = ""
+			if last := len(groups) - 1; last >= 0 && groups[last].spec == pod.Spec && groups[last].workload == workload {
+				groups[last].count++
+			} else {
+				groups = append(groups, likePods{workload, pod.Spec, 1})
 			}
-			run++
-		}
-		if run > 0 {
-			tally.add(runOwner, runSpec, run)
 		}
 	}
-	return tally.bounded().sorted()
+	slices.SortFunc(groups, func(a, b likePods) int { return a.workload.Compare(b.workload) })
+	return groups
+}
+
+func (g likePods) appendMissing(missing []Missing) []Missing {
+	for i := range g.spec.Containers {
+		c := &g.spec.Containers[i]
+		for _, name := range sized {
+			request, limit := g.spec.Lacks(c, name)
+			if request {
+				missing = append(missing, Missing{g.workload, c.Name, name, Request, g.count})
+			}
+			if limit {
+				missing = append(missing, Missing{g.workload, c.Name, name, Limit, g.count})
+			}
+		}
+	}
+	return missing
 }
 
 // ownerIsKnown is false where the chain ends only because its next link is unread.
@@ -108,38 +123,33 @@ func rollUp(top cluster.Ref, pod *cluster.Pod) cluster.Ref {
 	return top
 }
 
-func (t missingTally) bounded() missingTally {
-	names := map[string][]string{}
-	for m := range t {
-		if m.Workload.Name == ownerlessName {
-			names[m.Workload.Namespace] = append(names[m.Workload.Namespace], m.Container)
+// merged sorts one workload's entries, and adds up those that differ only in their count.
+func merged(own []Missing) []Missing {
+	compare := func(a, b Missing) int {
+		return cmp.Or(cmp.Compare(a.Container, b.Container), cmp.Compare(a.Resource, b.Resource), cmp.Compare(b.Setting, a.Setting))
+	}
+	slices.SortFunc(own, compare)
+	kept := own[:0]
+	for _, m := range own {
+		if last := len(kept) - 1; last >= 0 && compare(kept[last], m) == 0 {
+			kept[last].Count += m.Count
+		} else {
+			kept = append(kept, m)
 		}
 	}
-	for namespace, list := range names {
-		slices.Sort(list)
-		list = slices.Compact(list)
-		names[namespace] = list[:min(len(list), ownerlessContainers)]
-	}
-	for m, count := range t {
-		if m.Workload.Name == ownerlessName && m.Container != otherContainers && !slices.Contains(names[m.Workload.Namespace], m.Container) {
-			delete(t, m)
-			m.Container = otherContainers
-			t[m] += count
-		}
-	}
-	return t
+	return kept
 }
 
-func (t missingTally) sorted() []Missing {
-	list := slices.Collect(maps.Keys(t))
-	for i := range list {
-		list[i].Count = t[list[i]]
-	}
-	slices.SortFunc(list, func(a, b Missing) int {
-		if order := a.Workload.Compare(b.Workload); order != 0 {
-			return order
+// withFewNames renames the containers of sorted entries, past the first few.
+func withFewNames(own []Missing) []Missing {
+	names, last := 0, ""
+	for i := range own {
+		if i == 0 || own[i].Container != last {
+			names, last = names+1, own[i].Container
 		}
-		return cmp.Or(cmp.Compare(a.Container, b.Container), cmp.Compare(a.Resource, b.Resource), cmp.Compare(b.Setting, a.Setting))
-	})
-	return list
+		if names > ownerlessContainers {
+			own[i].Container = otherContainers
+		}
+	}
+	return own
 }

@@ -72,6 +72,9 @@ func (s *situation) isMended(failure string) bool {
 // How crowded a node is changes during the rollout, and the ages that come after it are as good as chance.
 func (s *situation) rankByReplicaSet() {
 	compare := func(a, b *cluster.Pod) int {
+		if a.Traits == b.Traits && a.DeletionCost == b.DeletionCost && (a.Node == "") == (b.Node == "") {
+			return 0
+		}
 		x, y := s.standing(a), s.standing(b)
 		return slices.Compare(x[:], y[:])
 	}

@@ -15,7 +15,7 @@ const freshHash = "next-revision"
 // history is a workload's pods and the revisions that they were made from.
 type history struct {
 	*cluster.Workload
-	pods      []*cluster.Pod // active ones, by name
+	pods      []*cluster.Pod // active ones, by name; it may be the Index's own list
 	leaving   []*cluster.Pod // terminating ones
 	revisions []*cluster.Revision
 
@@ -32,14 +32,10 @@ type history struct {
 
 func (p *Planner) historyOf(w *cluster.Workload) *history {
 	h := &history{Workload: w, revisions: p.c.RevisionsOf(w.Ref)}
-	all := p.c.PodsOf(w.Ref)
-	h.pods = make([]*cluster.Pod, 0, len(all))
-	for _, pod := range all {
-		if pod.Active() {
-			h.pods = append(h.pods, pod)
-		} else if !pod.Finished() {
-			h.leaving = append(h.leaving, pod)
-		}
+	h.pods = p.c.PodsOf(w.Ref)
+	if inactive := func(pod *cluster.Pod) bool { return !pod.Active() }; slices.ContainsFunc(h.pods, inactive) {
+		h.leaving = slices.DeleteFunc(slices.Clone(h.pods), func(pod *cluster.Pod) bool { return pod.Finished() || pod.Active() })
+		h.pods = slices.DeleteFunc(slices.Clone(h.pods), inactive)
 	}
 	h.current = h.currentRevision()
 	h.unversioned = h.current == "" && len(h.revisions) == 0 && w.Status.Observed

@@ -32,6 +32,7 @@ type Planner struct {
 	overQuota map[string][]cluster.Ref          // by namespace, the workloads whose pods a quota refuses now
 	applied   map[cluster.Ref]*cluster.Workload // for each manifest, the live workload or nil
 
+	search     search // its lists are used again by the next
 	explaining sync.Mutex
 }
 

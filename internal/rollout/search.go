@@ -28,10 +28,11 @@ const removal = -1
 // search looks for a way to the given ending, and leaves the board there if it finds one.
 // If it finds none, unsettled says whether any choice went untried.
 func (s *situation) search(b *fit.Board, finish bool, budget int) (found, unsettled bool) {
-	x := &search{situation: s, b: b, finish: finish, budget: budget / 2, seen: map[uint64]struct{}{}}
 	if b.Size() > budget/2 {
 		return false, true
 	}
+	x := &s.p.search
+	*x = search{situation: s, b: b, finish: finish, budget: budget / 2, seen: map[uint64]struct{}{}, steps: x.steps[:0], waiting: x.waiting, options: x.options}
 	s.restart(b)
 	if found = x.explore(); found || x.budget >= 0 {
 		return found, false

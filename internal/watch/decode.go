@@ -65,8 +65,8 @@ type decoder struct {
 	pruned      []byte
 	scratch     runtime.Object
 
-	traits cluster.SharedValues[cluster.Traits] // by the pruned bytes that they were made from
-	usage  cluster.PodUsage
+	pods  podParts
+	usage cluster.PodUsage
 }
 
 func newDecoder(kind *cluster.Kind) *decoder {
@@ -87,7 +87,9 @@ func (d *decoder) decode(in encoded) (object cluster.Object, err error) {
 	case d.brief != nil:
 		object, err = d.decodeBrief(in.data)
 	case d.kind.Source == cluster.PodMetrics:
-		object, err = d.decodeUsage(in.data)
+		object, err = d.decodePodUsage(in.data)
+	case d.kind.Source == cluster.NodeMetrics:
+		object, err = d.decodeNodeUsage(in.data)
 	default:
 		object, err = d.decodeFull(in.data)
 	}

@@ -9,31 +9,60 @@ import (
 )
 
 var (
+	specMask   = maskOf(reflect.TypeFor[v1.Pod](), cluster.SpecFields)
 	traitsMask = maskOf(reflect.TypeFor[v1.Pod](), cluster.TraitFields)
 	ownPodMask = maskOf(reflect.TypeFor[v1.Pod](), cluster.OwnPodFields)
 )
 
-// decodePod decodes a pod's traits only if no other pod in memory has them.
-func (d *decoder) decodePod(message []byte) (object cluster.Object, err error) {
-	if d.pruned, err = traitsMask.prune(d.pruned[:0], message); err != nil {
+// podParts is what the pods in memory share, by the pruned bytes that it was made from.
+type podParts struct {
+	specs  cluster.SharedValues[cluster.Spec]
+	traits cluster.SharedValues[cluster.Traits]
+	key    []byte
+}
+
+// decodePod decodes a pod's spec, and its other traits, only if no pod in memory has the same.
+func (d *decoder) decodePod(message []byte) (whole cluster.Object, err error) {
+	parts := &d.pods
+	if parts.key, err = specMask.prune(parts.key[:0], message); err != nil {
 		return nil, err
 	}
-	traits := d.traits.Get(d.pruned, func() *cluster.Traits {
-		if object, err = d.decodeFull(message); err != nil || !object.(*cluster.Pod).Shareable() {
+	specKey := len(parts.key)
+	if parts.key, err = traitsMask.prune(parts.key, message); err != nil {
+		return nil, err
+	}
+	traits := parts.traits.Get(parts.key, func() *cluster.Traits {
+		spec := parts.specs.Get(parts.key[:specKey], func() *cluster.Spec {
+			if whole, err = d.decodeFull(message); err != nil || !whole.(*cluster.Pod).Spec.Shareable() {
+				return nil
+			}
+			return whole.(*cluster.Pod).Spec
+		})
+		if spec == nil {
 			return nil
 		}
-		return object.(*cluster.Pod).Traits
+		in := d.emptyPod()
+		if err = in.Unmarshal(parts.key[specKey:]); err != nil {
+			return nil
+		}
+		return spec.Traits(in)
 	})
-	if object != nil || err != nil {
-		return object, err
+	if traits == nil {
+		return whole, err
 	}
-	// The pod keeps the room of its lists, which is most of what decoding it would allocate.
-	pod := d.scratch.(*v1.Pod)
-	*pod = v1.Pod{Status: v1.PodStatus{
-		Conditions: pod.Status.Conditions[:0], InitContainerStatuses: pod.Status.InitContainerStatuses[:0], ContainerStatuses: pod.Status.ContainerStatuses[:0],
-	}}
-	if err := d.unmarshal(message, ownPodMask, pod); err != nil {
+	in := d.emptyPod()
+	if err := d.unmarshal(message, ownPodMask, in); err != nil {
 		return nil, err
 	}
-	return traits.Pod(pod), nil
+	return traits.Pod(in), nil
+}
+
+// emptyPod keeps the room of the last pod's lists, which is most of what decoding the next would allocate.
+func (d *decoder) emptyPod() *v1.Pod {
+	pod := d.scratch.(*v1.Pod)
+	volumes, status := pod.Spec.Volumes, &pod.Status
+	*pod = v1.Pod{Spec: v1.PodSpec{Volumes: volumes[:0]}, Status: v1.PodStatus{
+		Conditions: status.Conditions[:0], InitContainerStatuses: status.InitContainerStatuses[:0], ContainerStatuses: status.ContainerStatuses[:0],
+	}}
+	return pod
 }

@@ -4,6 +4,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
@@ -20,9 +21,9 @@ const (
 	mapValueField        = 2
 )
 
-// decodeUsage reads a PodMetrics field by field. Generated code would make a map for every container at
+// decodePodUsage reads a PodMetrics field by field. Generated code would make a map for every container at
 // every poll, which on a large cluster is more garbage than all else together.
-func (d *decoder) decodeUsage(message []byte) (cluster.Object, error) {
+func (d *decoder) decodePodUsage(message []byte) (cluster.Object, error) {
 	var end metav1.Time
 	var window metav1.Duration
 	usage := &d.usage
@@ -61,4 +62,15 @@ func decodeContainerUsage(message []byte) (cluster.ContainerUsage, error) {
 		return err
 	})
 	return container, err
+}
+
+// decodeNodeUsage fills the same map again for each node.
+func (d *decoder) decodeNodeUsage(message []byte) (cluster.Object, error) {
+	in := d.scratch.(*metrics.NodeMetrics)
+	clear(in.Usage)
+	*in = metrics.NodeMetrics{Usage: in.Usage}
+	if err := d.unmarshal(message, d.full, in); err != nil {
+		return nil, err
+	}
+	return d.kind.Convert(in), nil
 }
