@@ -71,6 +71,7 @@ func TestMetricsAPIFaults(t *testing.T) {
 				f.within(optionalWait+time.Second, "a first snapshot without usage", failed)
 				f.setFault(nil)
 				f.within(time.Minute, "usage", func() bool { return f.snapshot().PodUsage.Len() == 1 && f.w.Up()[cluster.NodeMetrics] })
+				time.Sleep(2 * shortPatience) // setFault cuts every watch, and two cuts in a row would back them off
 
 				f.setFault(only("metrics.k8s.io", c.fault))
 				f.put(cluster.Pods, testPod("a", "1"))
