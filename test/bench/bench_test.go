@@ -106,7 +106,7 @@ func (r run) measureServing(s subject, into figures) {
 	const sampleInterval = 15 * time.Second // metrics-server's
 	for left := *steady; left > 0; left -= sampleInterval {
 		r.resample()
-		churn(r.B, r.cluster, r.layout, min(left, sampleInterval))
+		churn(r.B, r.cluster, r.layout, min(left, sampleInterval), uint64(left))
 	}
 	millicores := func(used time.Duration) float64 { return 1000 * used.Seconds() / time.Since(began).Seconds() }
 	into[steadyCPU], into[peakMemory] = millicores(s.CPU(r)-before), s.PeakMemory(r)
@@ -119,7 +119,7 @@ func (r run) saveProfiles(s subject) error {
 	if *profiles == "" || filepath.Base(s.Cmd.Path) != "kube-headroom" {
 		return nil
 	}
-	for _, profile := range [][2]string{{"cpu", "profile?seconds=30"}, {"heap", "heap?gc=1"}} {
+	for _, profile := range [][2]string{{"cpu", "profile?seconds=58"}, {"heap", "heap?gc=1"}} {
 		data, err := controlplane.Get(r, "http://"+s.address+"/debug/pprof/"+profile[1])
 		if err != nil {
 			return err

@@ -48,7 +48,13 @@ func startCluster(b *testing.B, l *layout) *controlplane.Cluster {
 	}
 	progress("starting the API server")
 	startAPIServer(b, c, c.StartRest)
-	controlplane.Must(b, os.WriteFile(marker, []byte(generator), 0o600))
+	// A run that is cut short may leave a pod deleted, so the data counts as whole again only at the end.
+	controlplane.Must(b, os.RemoveAll(marker))
+	b.Cleanup(func() {
+		if !b.Failed() {
+			controlplane.Must(b, os.WriteFile(marker, []byte(generator), 0o600))
+		}
+	})
 	return c
 }
 
@@ -71,23 +77,37 @@ func generatorHash(b *testing.B) string {
 	return hash(sources...)
 }
 
-// put writes objects as the API server would store them, through etcd's JSON gateway. Going through the
-// API server would take an hour for the largest cluster.
+// etcdRequest is the part of an operation that names a key.
+type etcdRequest struct {
+	Key   []byte `json:"key"`
+	Value []byte `json:"value,omitempty"`
+}
+
+func (s stored) key() []byte {
+	return []byte(path.Join("/registry", s.directory, s.object.GetNamespace(), s.object.GetName()))
+}
+
+// put writes objects as the API server would store them. Going through the API server would take an
+// hour for the largest cluster.
 func put(ctx context.Context, etcdURL string, objects ...stored) error {
-	type putRequest struct {
-		Key   []byte `json:"key"`
-		Value []byte `json:"value"`
-	}
-	var operations []map[string]putRequest
+	var operations []map[string]etcdRequest
 	for _, s := range objects {
 		var value bytes.Buffer
 		if err := protobuf.NewSerializer(nil, nil).Encode(s.object, &value); err != nil {
 			return err
 		}
-		key := path.Join("/registry", s.directory, s.object.GetNamespace(), s.object.GetName())
-		operations = append(operations, map[string]putRequest{"requestPut": {[]byte(key), value.Bytes()}})
+		operations = append(operations, map[string]etcdRequest{"requestPut": {s.key(), value.Bytes()}})
 	}
-	body, err := json.Marshal(map[string][]map[string]putRequest{"success": operations})
+	return transact(ctx, etcdURL, operations...)
+}
+
+func remove(ctx context.Context, etcdURL string, s stored) error {
+	return transact(ctx, etcdURL, map[string]etcdRequest{"requestDeleteRange": {Key: s.key()}})
+}
+
+// transact goes through etcd's JSON gateway.
+func transact(ctx context.Context, etcdURL string, operations ...map[string]etcdRequest) error {
+	body, err := json.Marshal(map[string][]map[string]etcdRequest{"success": operations})
 	if err != nil {
 		return err
 	}
@@ -109,16 +129,28 @@ func put(ctx context.Context, etcdURL string, objects ...stored) error {
 
 const changesPerSecond = 100
 
-// churn restarts the containers of random pods for so long. Each change is one that both subjects keep.
-func churn(b *testing.B, c *controlplane.Cluster, l *layout, length time.Duration) {
-	random, start := rand.New(rand.NewPCG(1, 1)), time.Now()
-	for i := range int(length.Seconds() * changesPerSecond) {
-		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / changesPerSecond)))
-		pod := l.pods[random.IntN(len(l.pods))].pod()
-		pod.Status.ContainerStatuses[0].RestartCount = int32(time.Now().UnixMilli() % 1e6)
-		ready := slices.IndexFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodReady })
-		pod.Status.Conditions[ready].LastTransitionTime = metav1.Now()
-		controlplane.Must(b, put(b.Context(), c.EtcdURL, stored{"pods", pod}))
+// churn changes random pods for so long. In turn, one restarts a container, and one is deleted, created
+// again and started. Each change is one that both subjects keep.
+func churn(b *testing.B, c *controlplane.Cluster, l *layout, length time.Duration, seed uint64) {
+	random, start, changes := rand.New(rand.NewPCG(seed, 1)), time.Now(), 0
+	change := func(write error) {
+		controlplane.Must(b, write)
+		changes++
+		time.Sleep(time.Until(start.Add(time.Duration(changes) * time.Second / changesPerSecond)))
+	}
+	for changes < int(length.Seconds()*changesPerSecond) {
+		restarted := l.pods[random.IntN(len(l.pods))].pod()
+		restarted.Status.ContainerStatuses[0].RestartCount = int32(time.Now().UnixMilli() % 1e6)
+		ready := slices.IndexFunc(restarted.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodReady })
+		restarted.Status.Conditions[ready].LastTransitionTime = metav1.Now()
+		change(put(b.Context(), c.EtcdURL, stored{"pods", restarted}))
+
+		replaced := l.pods[random.IntN(len(l.pods))].pod()
+		pending := replaced.DeepCopy()
+		pending.Spec.NodeName, pending.Status = "", v1.PodStatus{Phase: v1.PodPending}
+		change(remove(b.Context(), c.EtcdURL, stored{"pods", replaced}))
+		change(put(b.Context(), c.EtcdURL, stored{"pods", pending}))
+		change(put(b.Context(), c.EtcdURL, stored{"pods", replaced}))
 	}
 	if late := time.Since(start) - length; late > length/10 {
 		progress("WARNING: the changes ended %v late; the machine is too busy for these figures", late)
