@@ -74,12 +74,12 @@ func (f *follower) failed(ctx context.Context, err error) time.Duration {
 }
 
 func (f *follower) list(ctx context.Context) error {
-	listing := f.store.newListing()
+	listing := newListing(f.store.objects)
 	version, err := f.listStream(ctx, listing.add)
 	if err != nil && codeOf(err) != http.StatusTooManyRequests {
 		// Servers that cannot stream a list say so in several ways, and one behind the same address may.
 		f.store.log.Debug("Listing in pages", "err", err)
-		listing = f.store.newListing()
+		listing = newListing(f.store.objects)
 		version, err = f.listPages(ctx, "", listing.add)
 	}
 	if err != nil {
@@ -87,7 +87,7 @@ func (f *follower) list(ctx context.Context) error {
 	}
 	f.listed, f.version = true, version
 	f.store.replace(listing)
-	f.store.log.Debug("Listed", "objects", len(listing.objects))
+	f.store.log.Debug("Listed", "objects", listing.objects.len())
 	return nil
 }
 
@@ -133,7 +133,7 @@ func (f *follower) apply(event apiwatch.EventType, in encoded) error {
 			return err
 		}
 		if event == apiwatch.Deleted {
-			f.store.remove(object.ObjectKey())
+			f.store.remove(object)
 		} else {
 			f.store.put(object)
 		}

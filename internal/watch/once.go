@@ -68,10 +68,10 @@ type oneShot struct {
 }
 
 func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope) error {
-	var listed listing
+	listed := newListing(nil)
 	var err error
 	if r := newReader(o.client, kind); isPolled(kind) {
-		_, err = r.listUsage(ctx, scope, &listed)
+		_, err = r.listUsage(ctx, scope, listed)
 	} else {
 		_, err = r.listPages(ctx, "", func(object cluster.Object) {
 			listed.add(object)
@@ -79,14 +79,14 @@ func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope
 		})
 	}
 
-	state, objects := cluster.Read, listed.sorted()
+	state := cluster.Read
 	if err != nil {
 		state = o.stateAfter(ctx, kind, err)
 		if state == cluster.Failing && !kind.Optional {
 			return fmt.Errorf("listing %s at %s: %w", kind.Source, o.base.Redacted(), err)
 		}
 		cmp.Or(o.options.Logger, slog.New(slog.DiscardHandler)).Debug("Source not read", "resource", kind.Source, "err", err)
-	} else if kind.Only != nil && len(objects) == 0 {
+	} else if kind.Only != nil && listed.objects.len() == 0 {
 		state = cluster.Absent
 	}
 
@@ -96,7 +96,7 @@ func (o *oneShot) read(ctx context.Context, kind *cluster.Kind, scope usageScope
 		o.snapshot.Sources[kind.Source] = state
 		return nil
 	}
-	for _, object := range objects {
+	for object := range listed.objects.all {
 		addTo(o.snapshot, kind, object)
 	}
 	return nil

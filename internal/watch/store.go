@@ -3,7 +3,6 @@ package watch
 import (
 	"log/slog"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +19,7 @@ type store struct {
 	onChange   func()
 
 	mu        sync.Mutex
-	objects   objectSet // nil until listed, and while the source is absent
+	objects   *objectSet // nil until listed, and while the source is absent
 	changes   uint64
 	confirmed time.Time           // when the objects were last known to be current
 	fault     cluster.SourceState // Read while there is none
@@ -47,7 +46,7 @@ func (s *store) status(now time.Time) status {
 	silentFrom := s.confirmed.Add(silenceLimit)
 	stale := now.After(silentFrom.Add(s.staleAfter)) || s.fault != cluster.Read && !now.Before(s.withdraw)
 	switch {
-	case s.objects != nil && !stale && s.kind.Only != nil && len(s.objects) == 0:
+	case s.objects != nil && !stale && s.kind.Only != nil && s.objects.len() == 0:
 		out.state, out.exists = cluster.Absent, false
 	case s.objects != nil && !stale:
 		out.up = s.fault == cluster.Read && now.Before(silentFrom)
@@ -62,45 +61,34 @@ func (s *store) status(now time.Time) status {
 func (s *store) size() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.objects)
+	return s.objects.len()
 }
 
 func (s *store) each(visit func(cluster.Object)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, object := range s.objects {
+	for object := range s.objects.all {
 		visit(object)
 	}
 }
 
-func (s *store) newListing() *listing {
-	return &listing{old: s.objects, objects: make(objectSet, 0, len(s.objects))}
-}
-
 func (s *store) replace(l *listing) {
-	objects := l.sorted()
-	s.update(!slices.Equal(objects, l.old), func() { s.objects, s.tried = objects, true })
+	s.update(l.changed(), func() { s.objects, s.tried = l.objects, true })
 }
 
 func (s *store) put(object cluster.Object) {
-	switch i, found := s.objects.find(object.ObjectKey()); {
+	switch {
 	case cluster.Implied(object):
-		s.remove(object.ObjectKey())
-	case !found:
-		s.update(true, func() { s.objects = slices.Insert(s.objects, i, object) })
-	case !reflect.DeepEqual(s.objects[i], object):
-		s.update(true, func() { s.objects[i] = object })
-	default:
+		s.remove(object)
+	case reflect.DeepEqual(s.objects.find(object), object):
 		s.confirm()
+	default:
+		s.update(true, func() { s.objects.tree().ReplaceOrInsert(object) })
 	}
 }
 
-func (s *store) remove(key cluster.Key) {
-	if i, found := s.objects.find(key); found {
-		s.update(true, func() { s.objects = slices.Delete(s.objects, i, i+1) })
-	} else {
-		s.confirm()
-	}
+func (s *store) remove(object cluster.Object) {
+	s.update(s.objects.find(object) != nil, func() { s.objects.tree().Delete(object) })
 }
 
 // confirm records that the objects are current.
@@ -112,7 +100,7 @@ func (s *store) update(changed bool, change func()) {
 	if changed {
 		s.changes++
 	}
-	s.confirmed, s.fault, s.exists = time.Now(), cluster.Read, s.kind.Only == nil || len(s.objects) > 0
+	s.confirmed, s.fault, s.exists = time.Now(), cluster.Read, s.kind.Only == nil || s.objects.len() > 0
 	s.mu.Unlock()
 	if s.onChange != nil {
 		s.onChange()

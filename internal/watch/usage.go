@@ -51,11 +51,11 @@ func (r reader) listUsage(ctx context.Context, scope usageScope, into *listing) 
 	defer cancel()
 	if !r.kind.Namespaced {
 		_, err := r.listPages(ctx, "", into.add)
-		return len(into.objects), err
+		return into.objects.len(), err
 	}
 	all := &podUsage{}
-	if len(into.old) > 0 {
-		all.table = into.old[0].(*podUsage).table.Successor()
+	if old, ok := into.old.find(all).(*podUsage); ok {
+		all.table = old.table.Successor()
 	}
 	for _, namespace := range scope.requests() {
 		_, err := r.listPages(ctx, namespace, func(object cluster.Object) {
@@ -89,7 +89,7 @@ func (p *poller) run(ctx context.Context) {
 
 // poll reads once, and returns how long to wait.
 func (p *poller) poll(ctx context.Context, scope usageScope) time.Duration {
-	started, listing := time.Now(), p.store.newListing()
+	started, listing := time.Now(), newListing(p.store.objects)
 	samples, err := p.listUsage(ctx, scope, listing)
 	if err == nil {
 		p.failures = 0

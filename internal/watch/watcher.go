@@ -176,6 +176,9 @@ func (w *Watcher) build(marks []mark) *cluster.Snapshot {
 			snapshot.Sources[kind.Source] = state
 			continue
 		}
+		if kind.Source == cluster.Pods {
+			snapshot.Pods = slices.Grow(snapshot.Pods, w.stores[kind.Source].size())
+		}
 		w.stores[kind.Source].each(func(object cluster.Object) { addTo(snapshot, kind, object) })
 	}
 	return snapshot
