@@ -186,6 +186,7 @@ type Growth struct {
 	Extra       int64  `json:"extra"` // replicas between now and the maximum
 	Unplaceable int64  `json:"unplaceable"`
 	Reason      string `json:"reason,omitempty"` // the Planner's; empty when all have room
+	Short       int64  `json:"short,omitempty"`  // present replicas that have no room either
 }
 
 // ScaleDown describes what removing a replica does.

@@ -33,5 +33,5 @@ func (s *subject) growth() *Growth {
 	if !known {
 		return nil
 	}
-	return &Growth{Extra: extra, Unplaceable: count, Reason: reason}
+	return &Growth{Extra: extra, Unplaceable: min(count, extra), Reason: reason, Short: max(count-extra, 0)}
 }

@@ -25,7 +25,7 @@ type Options struct {
 type Planner interface {
 	// NextPod is the workload's next-revision pod after admission and injection; nil if unknown.
 	NextPod(w *cluster.Workload) *cluster.Spec
-	// Unplaceable says how many of `extra` more replicas have no room, and the reason. sample is a live
+	// Unplaceable says how many replicas have no room with `extra` more, and the reason. sample is a live
 	// pod of the target, used when the target is a custom kind; it may be nil.
 	Unplaceable(target cluster.Ref, sample *cluster.Pod, extra int64) (count int64, reason string, known bool)
 }

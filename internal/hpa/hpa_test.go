@@ -224,7 +224,7 @@ func TestVictimsThatOnlyCreationOrNothingSeparates(t *testing.T) {
 func TestGrowth(t *testing.T) {
 	w := shop()
 	w.HPAs[0].MaxReplicas, w.room = math.MaxInt32, 7
-	if got, want := w.diagnose()[0].Growth, (Growth{math.MaxInt32 - 3, math.MaxInt32 - 10, "insufficient_cpu"}); *got != want {
+	if got, want := w.diagnose()[0].Growth, (Growth{math.MaxInt32 - 3, math.MaxInt32 - 10, "insufficient_cpu", 0}); *got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	w.room = -1

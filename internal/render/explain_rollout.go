@@ -37,10 +37,10 @@ func (o Offer) explainRollout(v *rollout.Verdict, w *cluster.Workload) *section 
 	default:
 		s.say("The next rollout " + outcomes[v.State])
 	}
-	s.say(e.Cause, report.Happening(v.Now))
+	s.say(report.Prompt(v), e.Cause, report.Happening(v.Now))
 
 	s.heading("The arithmetic")
-	s.say(strategy(w), room(v))
+	s.say(strategy(w), room(v, e))
 	explainNextPod(s, e)
 	s.say(refusals(e), report.Autoscaling(e))
 
@@ -81,8 +81,11 @@ func strategy(w *cluster.Workload) string {
 	return text
 }
 
-func room(v *rollout.Verdict) string {
+func room(v *rollout.Verdict, e *rollout.Explanation) string {
 	text := "It asks for " + english.Count(v.Surge, "extra pod")
+	if e.Adds > 0 {
+		text = "It replaces no pod and adds " + english.Count(e.Adds, "pod")
+	}
 	if v.FitKnown {
 		text += ", and there is room for " + fitCount(v)
 	}

@@ -51,6 +51,7 @@ type verdictJSON struct {
 	FitCap    int64         `json:"fitCap,omitempty"`
 	Now       presentJSON   `json:"now"`
 	Unchanged bool          `json:"unchanged,omitempty"`
+	RaisedBy  string        `json:"raisedBy,omitempty"`
 	Next      *verdictJSON  `json:"next,omitempty"`
 }
 
@@ -86,7 +87,7 @@ func CheckJSON(w io.Writer, c *report.Check) error {
 func verdictOf(v *rollout.Verdict) verdictJSON {
 	n := v.Now
 	out := verdictJSON{
-		Ref: v.Ref, State: v.State, Reason: v.Reason, Pool: v.Pool, Surge: v.Surge, Unchanged: v.Unchanged,
+		Ref: v.Ref, State: v.State, Reason: v.Reason, Pool: v.Pool, Surge: v.Surge, Unchanged: v.Unchanged, RaisedBy: v.RaisedBy,
 		Now: presentJSON{n.UnderWay, n.Paused, n.Desired, n.Available, n.Unschedulable, n.Refused, n.BelowMinimum},
 	}
 	if v.FitKnown {

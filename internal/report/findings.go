@@ -60,7 +60,7 @@ func rolloutFindings(v *rollout.Verdict) []*Finding {
 		findings = append(findings, f)
 		return f
 	}
-	own := func() hpa.Advice { return rolloutAdvice(v, "", Happening(v.Now)) }
+	own := func() hpa.Advice { return rolloutAdvice(v, Prompt(v), Happening(v.Now)) }
 	switch {
 	case v.State != rollout.OK && v.State != rollout.Unknown:
 		if f := add(State(v.State), v.Reason, own); v.Now.BelowMinimum && f.Severity == Info {
@@ -75,6 +75,14 @@ func rolloutFindings(v *rollout.Verdict) []*Finding {
 		})
 	}
 	return findings
+}
+
+// Prompt says what an applied object other than its own manifest does to a workload, or "" if nothing.
+func Prompt(v *rollout.Verdict) string {
+	if v.RaisedBy != "" {
+		return "HPA " + v.RaisedBy + " scales it up to its minReplicas at once"
+	}
+	return ""
 }
 
 // consequences keep the cause of a rollout that finishes from reading like that of one that hangs.
@@ -170,7 +178,11 @@ func hpaFindings(d *hpa.Diagnosis) []*Finding {
 		add(AtMax, string(d.AtMax.State), "", d.AtMax.Advice)
 	}
 	if d.Growth != nil && d.Growth.Unplaceable > 0 {
-		add(CannotGrow, d.Growth.Reason, "", GrowthAdvice(d))
+		f := add(CannotGrow, d.Growth.Reason, "", GrowthAdvice(d))
+		// It scales up to its minimum at once, whatever the load.
+		if *d.Replicas > 0 && *d.Replicas < d.MinReplicas && replicasThatFit(d) < int64(d.MinReplicas) {
+			f.Severity = Error
+		}
 	}
 	if d.Hold != nil && d.Hold.Reason != hpa.HeldByFailedMetric { // that one is a Broken finding already
 		stuck := d.AtMax != nil || d.Hold.Reason == hpa.HeldUnexplained
@@ -187,13 +199,27 @@ func hpaFindings(d *hpa.Diagnosis) []*Finding {
 // everydayHolds are how a working HPA spends most of its time.
 var everydayHolds = []hpa.HoldReason{hpa.HeldByStabilization, hpa.HeldByTolerance, hpa.HeldByRounding}
 
+func replicasThatFit(d *hpa.Diagnosis) int64 {
+	return int64(d.MaxReplicas) - d.Growth.Unplaceable - d.Growth.Short
+}
+
 // GrowthAdvice words the Growth of an HPA that has unplaceable replicas.
 func GrowthAdvice(d *hpa.Diagnosis) hpa.Advice {
-	g := d.Growth
-	return hpa.Advice{
+	g, most := d.Growth, replicasThatFit(d)
+	advice := hpa.Advice{
 		Cause: fmt.Sprintf("Reaching its maximum of %d takes %s, and there is room for %d", d.MaxReplicas, english.Count(g.Extra, "more replica"), g.Extra-g.Unplaceable),
-		Fix:   fmt.Sprintf("Make room for %d more, or lower maxReplicas to %d", g.Unplaceable, max(int64(d.MaxReplicas)-g.Unplaceable, int64(d.MinReplicas))),
+		Fix:   fmt.Sprintf("Make room for %d more", g.Unplaceable+g.Short),
 	}
+	if g.Short > 0 {
+		advice.Cause = fmt.Sprintf("Its maximum is %d, and there is room for only %d of its present %d replicas", d.MaxReplicas, most, most+g.Short)
+	}
+	switch {
+	case most >= max(int64(d.MinReplicas), 1):
+		advice.Fix += fmt.Sprintf(", or lower maxReplicas to %d", most)
+	case most > 0:
+		advice.Fix += fmt.Sprintf(", or lower both minReplicas and maxReplicas to %d", most)
+	}
+	return advice
 }
 
 // missingFindings gives each workload at most one finding for requests and one for limits.

@@ -12,7 +12,7 @@ import (
 // Preview evaluates a snapshot with manifests laid over it. Its rollouts, HPAs and missing resources are
 // those of the applied workloads and their HPAs alone, and the last two are as the rollouts would leave them.
 func Preview(snapshot, applied *cluster.Snapshot, options Options, now time.Time) *Report {
-	preview := rollout.NewPreview(overlay(snapshot, applied), applied.Workloads, options.Pools, now)
+	preview := rollout.NewPreview(overlay(snapshot, applied), applied, options.Pools, now)
 	r := &Report{Time: now, Sources: snapshot.Sources, index: preview.Before}
 	r.addNodes(preview.Before, preview.Planner.Pools(), options)
 

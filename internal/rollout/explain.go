@@ -19,10 +19,16 @@ func (s *situation) explain(budget int) *Explanation {
 	if s.pod.Refused == nil {
 		e.NextPod = slices.DeleteFunc(slices.Clone(s.pod.Spec.Requests), func(a cluster.Amount) bool { return a.Name == v1.ResourcePods })
 	}
+	if len(s.old) == 0 && s.targets == nil {
+		e.Adds = max(s.replicas-int64(len(s.updated)), 0)
+	}
 	if o := j.obstacle; o != nil {
 		e.Refusals, e.Shortfall = o.Refusals(), o.Shortfall()
 		if e.Cause == "" {
 			e.Cause = s.describe(o, e)
+		}
+		if j.state == Blocked && len(s.old) == 0 && s.targets == nil && j.updated > 0 {
+			e.Cause = fmt.Sprintf("there is room for only %d of its %d replicas: %s", j.updated+int64(s.Partition), s.Replicas, e.Cause)
 		}
 		if j.rival.Name != "" {
 			e.Cause = fmt.Sprintf("if %s %s/%s, which is waiting, takes what an old pod frees, %s", j.rival.Type(), j.rival.Namespace, j.rival.Name, e.Cause)

@@ -10,7 +10,7 @@ import (
 
 // Preview is what applying some workloads to a cluster leads to.
 type Preview struct {
-	Verdicts []*Verdict     // for the applied workloads, by name
+	Verdicts []*Verdict     // for the applied workloads and those that an applied HPA scales up, by name
 	Before   *cluster.Index // with their specs applied, and their pods as they are
 	After    *cluster.Index // once their rollouts have ended or hung
 	Planner  *Planner       // for After
@@ -22,16 +22,18 @@ type previewer struct {
 	now   time.Time
 	live  map[cluster.Ref]*cluster.Workload // nil for a new one
 	start *cluster.Snapshot
+
+	raisedBy map[cluster.Ref]string // the HPA whose minimum sets the count
 }
 
 // previewBudget is generous, as a person waits for the answer and the workloads are few.
 const previewBudget = 500_000
 
-// NewPreview applies manifests to a snapshot that already has the other applied objects.
-func NewPreview(snapshot *cluster.Snapshot, manifests []*cluster.Workload, pools pool.Options, now time.Time) *Preview {
-	v := &previewer{pools: pools, now: now, live: map[cluster.Ref]*cluster.Workload{}, start: snapshot}
+// NewPreview applies the workloads among manifests to a snapshot that already has the other applied objects.
+func NewPreview(snapshot, manifests *cluster.Snapshot, pools pool.Options, now time.Time) *Preview {
+	v := &previewer{pools: pools, now: now, live: map[cluster.Ref]*cluster.Workload{}, raisedBy: map[cluster.Ref]string{}, start: snapshot}
 	before := NewPlanner(cluster.NewIndex(snapshot), pools, now)
-	applied := v.apply(manifests, before)
+	applied := v.apply(slices.Concat(manifests.Workloads, raisedTargets(before.c.Index, manifests)), before)
 	alone := v.plan(v.start)
 	var moving []cluster.Ref
 	for _, w := range applied {
@@ -49,6 +51,7 @@ func NewPreview(snapshot *cluster.Snapshot, manifests []*cluster.Workload, pools
 	for _, w := range applied {
 		verdict, _ := alone.verdict(w, previewBudget)
 		verdict.Unchanged, verdict.Now = !slices.Contains(moving, w.Ref), Present{Paused: w.Paused}
+		verdict.RaisedBy = v.raisedBy[w.Ref]
 		if live := v.live[w.Ref]; live != nil {
 			verdict.Now = before.situationOf(live).present()
 		}
@@ -75,29 +78,49 @@ func (v *previewer) plan(snapshot *cluster.Snapshot) *Planner {
 	return newPlanner(cluster.NewIndex(snapshot), v.pools, v.now, v.live)
 }
 
-// apply puts the manifests into the starting snapshot and returns them as the API server would store them.
+// raises reports whether an HPA scales a workload up to its minimum, which it does before it reads any metric.
+// It leaves alone one at zero replicas.
+func raises(h *cluster.HPA, w *cluster.Workload) bool {
+	return h.Target == w.Ref && w.GroupKind != cluster.DaemonSet && w.Replicas > 0 && w.Replicas < h.MinReplicas
+}
+
+// raisedTargets returns the live workloads outside the manifests that an applied HPA scales up.
+func raisedTargets(x *cluster.Index, manifests *cluster.Snapshot) []*cluster.Workload {
+	var targets []*cluster.Workload
+	for _, h := range manifests.HPAs {
+		isTarget := func(w *cluster.Workload) bool { return w.Ref == h.Target }
+		if w := x.Workload(h.Target); w != nil && raises(h, w) && !slices.ContainsFunc(slices.Concat(manifests.Workloads, targets), isTarget) {
+			targets = append(targets, w)
+		}
+	}
+	return targets
+}
+
+// apply puts the manifests into the starting snapshot and returns them as the API server and their HPAs would leave them.
 func (v *previewer) apply(manifests []*cluster.Workload, before *Planner) []*cluster.Workload {
 	var applied []*cluster.Workload
 	for _, manifest := range manifests {
 		w, live := *manifest, before.c.Workload(manifest.Ref)
 		w.Status, v.live[w.Ref] = cluster.WorkloadStatus{}, live
 		applied = append(applied, &w)
+		if live != nil && w.ReplicasOmitted {
+			w.Replicas = live.Replicas
+		}
+		for _, h := range before.c.HPAs {
+			if raises(h, &w) {
+				w.Replicas, v.raisedBy[w.Ref] = h.MinReplicas, h.Name
+			}
+		}
 		if live == nil {
 			continue
-		}
-		if w.ReplicasOmitted {
-			w.Replicas = live.Replicas
 		}
 		if w.Template.ID.RestartedAt == "" {
 			w.Template.ID.RestartedAt = live.Template.ID.RestartedAt
 		}
 		if w.Template.ID == live.Template.ID {
 			w.Status = live.Status
-		} else if w.GroupKind == cluster.Deployment && w.Replicas > live.Replicas && live.Replicas > 0 {
-			// The controller scales the old ReplicaSet before it looks at the new template.
-			planner := v.plan(v.start)
-			h := planner.historyOf(live)
-			v.start = withChanges(v.start, []change{planner.scaleUp(h, h.blueprint(false), int64(w.Replicas)).scaledUp()})
+		} else if scalesFirst(live, &w) {
+			v.start = v.plan(v.start).withScaleUp(live, w.Replicas)
 		}
 	}
 	start := *v.start
@@ -108,6 +131,17 @@ func (v *previewer) apply(manifests []*cluster.Workload, before *Planner) []*clu
 	start.Workloads, v.start = append(start.Workloads, applied...), &start
 	slices.SortFunc(applied, func(a, b *cluster.Workload) int { return a.Compare(b.Ref) })
 	return applied
+}
+
+// scalesFirst reports whether the controller would scale the old ReplicaSet up before it looks at a new template.
+func scalesFirst(live, manifest *cluster.Workload) bool {
+	return live != nil && live.GroupKind == cluster.Deployment && manifest.Replicas > live.Replicas && live.Replicas > 0
+}
+
+// withScaleUp returns the snapshot once a live workload has as many of so many replicas as fit.
+func (p *Planner) withScaleUp(live *cluster.Workload, replicas int32) *cluster.Snapshot {
+	h := p.historyOf(live)
+	return withChanges(p.c.Snapshot, []change{p.scaleUp(h, h.blueprint(false), int64(replicas)).scaledUp()})
 }
 
 // playAll plays rollouts on top of some changes. One that hangs gets another try after each that

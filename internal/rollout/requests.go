@@ -10,6 +10,7 @@ import (
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/fit"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
 )
 
 // requestSteps are the resources whose requests can be lowered, with the step in which people write them.
@@ -31,6 +32,11 @@ func (t trial) lowerRequests(e *Explanation) (mild, drastic []Fix) {
 		if part, ok := t.largestPart(name); ok && !slices.Contains(parts, part) && (len(parts) > 0 || slices.Contains(short, name)) {
 			parts = append(parts, part)
 		}
+	}
+	if live := t.p.applied[t.Ref]; len(parts) > 0 && scalesFirst(live, t.Workload) && live.Template.ID == t.Template.ID {
+		// The fix turns a mere scale-up into a new template too. No trial adds nodes, so the pools do not matter.
+		scaled := cluster.NewIndex(t.p.withScaleUp(live, t.Replicas))
+		t.situation = newPlanner(scaled, pool.Options{}, t.p.now, t.p.applied).situationOf(t.Workload)
 	}
 	for n := 1; n <= len(parts); n++ {
 		lowered := t.largestThatFit(parts[:n])

@@ -43,7 +43,7 @@ func (p *Planner) scaleUp(h *history, blueprint fit.Blueprint, replicas int64) *
 	return s
 }
 
-// Unplaceable says how many of so many more replicas would have no room, after preemption and with the
+// Unplaceable says how many replicas would have no room if there were so many more, after preemption and with the
 // nodes that autoscalers could add. For a target that is not a known workload, a live pod stands in for the template.
 func (p *Planner) Unplaceable(target cluster.Ref, sample *cluster.Pod, extra int64) (count int64, reason string, known bool) {
 	var s *situation
@@ -68,8 +68,7 @@ func (p *Planner) Unplaceable(target cluster.Ref, sample *cluster.Pod, extra int
 		return extra, string(s.pod.Refused.Reason), true
 	}
 	count, why, known := s.leftOver()
-	count = min(count, extra)
-	return count, string(why), known && (s.pod.Doubt == nil || count == extra)
+	return count, string(why), known && (s.pod.Doubt == nil || count >= extra)
 }
 
 // leftOver counts the pods of a scale-up that get no node.

@@ -53,6 +53,7 @@ type Verdict struct {
 
 	// For an applied manifest only.
 	Unchanged bool     // it starts no rollout and changes no count
+	RaisedBy  string   // the HPA that scales it up to its minimum
 	Next      *Verdict // set when this rollout finishes and the one after it would not
 
 	rival   cluster.Ref // whose waiting pods put it at risk
@@ -82,6 +83,8 @@ type Explanation struct {
 	NextPod      cluster.Resources // its requests, without the pod slot; nil when admission refuses it
 	Parts        []fit.Part
 	TemplateOnly bool // no live pod showed whether sidecars are injected
+
+	Adds int64 // the pods to come, if the workload only grows and replaces none
 
 	// Where the rollout first has to wait, or where it hangs.
 	Updated   int64 // new pods running by then
