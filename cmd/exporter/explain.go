@@ -70,12 +70,12 @@ func (p *program) explain(ctx context.Context) error {
 	if p.output == "json" {
 		write = render.ExplainJSON
 	}
-	return write(p.stdout, e.Subject(named[found].Type(), named[found].Key), p.offer())
+	return write(p.stdout, e.Subject(named[found].Type(), named[found].Key), p.offer(e.applied))
 }
 
 // offer makes the commands that are offered reach the cluster that was read.
-func (p *program) offer() render.Offer {
-	offer := render.Offer{Manifests: len(p.apply) > 0}
+func (p *program) offer(applied *cluster.Snapshot) render.Offer {
+	offer := render.Offer{Manifests: applied}
 	if p.kubeconfig != "" {
 		offer.KubectlFlags = append(offer.KubectlFlags, "--kubeconfig", p.kubeconfig)
 	}
@@ -93,7 +93,7 @@ func (e evaluation) miss(kind string, key cluster.Key) error {
 	}
 	text := "found no " + render.Arguments(wanted)
 	if e.applied != nil {
-		text += " among the applied workloads and their HPAs"
+		text += " among the workloads and HPAs that the manifests bear on"
 	}
 	if unread := e.unread(); unread != "" {
 		return fmt.Errorf("cannot explain %s. %s", render.Arguments(wanted), unread)

@@ -101,6 +101,9 @@ func scope(c *report.Check) string {
 
 func (p *printer) outcome(c *report.Check) {
 	checked := " Checked " + scope(c) + "."
+	if c.Governed > 0 {
+		checked += " The applied quotas, LimitRanges and classes were tried on " + english.Count(c.Governed, "live workload") + "."
+	}
 	switch c.Result {
 	case report.Failed:
 		p.paragraph(0, cell{Text: english.Count(c.Failing, "failing finding") + ".", Tone: bad}, checked)

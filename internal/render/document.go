@@ -1,6 +1,8 @@
 package render
 
 import (
+	"slices"
+
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/report"
@@ -96,8 +98,13 @@ func (t *table) add(texts ...string) []cell {
 
 // Offer says how fixes are to be offered.
 type Offer struct {
-	KubectlFlags []string // those that select the cluster that was read
-	Manifests    bool     // the objects are manifests, so a fix is an edit and not a command
+	KubectlFlags []string          // those that select the cluster that was read
+	Manifests    *cluster.Snapshot // nil without --apply. A fix to one of them is an edit, and not a command
+}
+
+func (o Offer) isManifest(ref cluster.Ref) bool {
+	return o.Manifests != nil && (slices.ContainsFunc(o.Manifests.Workloads, func(w *cluster.Workload) bool { return w.Ref == ref }) ||
+		ref.GroupKind == rollout.QuotaKind && slices.ContainsFunc(o.Manifests.Quotas, func(q *cluster.Quota) bool { return q.Key == ref.Key }))
 }
 
 func (o Offer) explain(s *report.Subject) []*section {

@@ -32,7 +32,7 @@ func (o Offer) explainRollout(v *rollout.Verdict, w *cluster.Workload) *section 
 	switch {
 	case v.Unchanged:
 		s.say("Applying this manifest starts no rollout")
-	case v.Now.UnderWay || o.Manifests:
+	case v.Now.UnderWay || o.Manifests != nil && v.Was == "":
 		s.say("This rollout " + outcomes[v.State])
 	default:
 		s.say("The next rollout " + outcomes[v.State])
@@ -52,7 +52,7 @@ func (o Offer) explainRollout(v *rollout.Verdict, w *cluster.Workload) *section 
 	for _, fix := range e.Fixes {
 		s.Blocks = append(s.Blocks, block{Fix: prose(report.Summarise(fix))})
 		for _, patch := range fix.Patches {
-			s.Blocks = append(s.Blocks, block{Code: o.code(patch, v.Ref)})
+			s.Blocks = append(s.Blocks, block{Code: o.code(patch)})
 		}
 	}
 	if len(e.Notes) > 0 {
@@ -228,8 +228,8 @@ func refusals(e *rollout.Explanation) string {
 }
 
 // code is a patch as a command, or as a fragment of the manifest that it changes.
-func (o Offer) code(patch rollout.Patch, workload cluster.Ref) string {
-	if o.Manifests && patch.Target == workload {
+func (o Offer) code(patch rollout.Patch) string {
+	if o.isManifest(patch.Target) {
 		if fragment, err := yaml.JSONToYAML([]byte(patch.JSON)); err == nil {
 			return strings.TrimSuffix(string(fragment), "\n")
 		}

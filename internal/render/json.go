@@ -52,6 +52,7 @@ type verdictJSON struct {
 	Now       presentJSON   `json:"now"`
 	Unchanged bool          `json:"unchanged,omitempty"`
 	RaisedBy  string        `json:"raisedBy,omitempty"`
+	Was       rollout.State `json:"was,omitempty"`
 	Next      *verdictJSON  `json:"next,omitempty"`
 }
 
@@ -87,7 +88,7 @@ func CheckJSON(w io.Writer, c *report.Check) error {
 func verdictOf(v *rollout.Verdict) verdictJSON {
 	n := v.Now
 	out := verdictJSON{
-		Ref: v.Ref, State: v.State, Reason: v.Reason, Pool: v.Pool, Surge: v.Surge, Unchanged: v.Unchanged, RaisedBy: v.RaisedBy,
+		Ref: v.Ref, State: v.State, Reason: v.Reason, Pool: v.Pool, Surge: v.Surge, Unchanged: v.Unchanged, RaisedBy: v.RaisedBy, Was: v.Was,
 		Now: presentJSON{n.UnderWay, n.Paused, n.Desired, n.Available, n.Unschedulable, n.Refused, n.BelowMinimum},
 	}
 	if v.FitKnown {

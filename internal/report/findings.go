@@ -79,10 +79,14 @@ func rolloutFindings(v *rollout.Verdict) []*Finding {
 
 // Prompt says what an applied object other than its own manifest does to a workload, or "" if nothing.
 func Prompt(v *rollout.Verdict) string {
-	if v.RaisedBy != "" {
+	switch {
+	case v.RaisedBy != "":
 		return "HPA " + v.RaisedBy + " scales it up to its minReplicas at once"
+	case v.Was != "":
+		return fmt.Sprintf("An applied quota, LimitRange or class turns its verdict from %s to %s", v.Was, v.State)
+	default:
+		return ""
 	}
-	return ""
 }
 
 // consequences keep the cause of a rollout that finishes from reading like that of one that hangs.

@@ -61,21 +61,22 @@ func TestCheckResult(t *testing.T) {
 		applied *cluster.Snapshot
 		want    Result
 	}{
-		"rollouts that finish":             {report: Report{Rollouts: states(rollout.OK, rollout.Degraded, rollout.Preempts, rollout.NeedsNode)}, want: Clean},
-		"a state asked for":                {report: Report{Rollouts: states(rollout.Degraded)}, failOn: FailOn{"degraded"}, want: Failed},
-		"a severity asked for":             {report: Report{Rollouts: states(rollout.Preempts)}, failOn: FailOn{"info"}, want: Failed},
-		"under the severity asked for":     {report: Report{Rollouts: states(rollout.Degraded)}, failOn: FailOn{"warning"}, want: Clean},
-		"an unknown rollout":               {report: Report{Rollouts: states(rollout.OK, rollout.Unknown)}, want: CouldNotTell},
-		"a finding beside an unknown":      {report: Report{Rollouts: states(rollout.AtRisk, rollout.Unknown)}, want: Failed},
-		"an unknown HPA":                   {report: Report{HPAs: []*hpa.Diagnosis{{State: hpa.Unknown}}}, want: CouldNotTell},
-		"no pods saved":                    {report: Report{Sources: sources{cluster.Pods: cluster.NotSaved}}, want: CouldNotTell},
-		"no HPAs saved":                    {report: Report{Sources: sources{cluster.HPAs: cluster.NotSaved}}, want: Clean},
-		"HPAs denied":                      {report: Report{Sources: sources{cluster.HPAs: cluster.Denied}}, want: CouldNotTell},
-		"StatefulSets denied":              {report: Report{Sources: sources{cluster.StatefulSets: cluster.Denied}}, want: CouldNotTell},
-		"a source that nothing needed":     {report: Report{Sources: sources{cluster.Jobs: cluster.Denied, cluster.NodeMetrics: cluster.Absent}}, want: Clean},
-		"a source that --fail-on needs":    {report: Report{Sources: sources{cluster.Jobs: cluster.Denied}}, failOn: FailOn{"missing_limits"}, want: CouldNotTell},
-		"denied, but not the kind applied": {report: Report{Sources: sources{cluster.StatefulSets: cluster.Denied}}, applied: manifest, want: Clean},
-		"the kind applied is denied":       {report: Report{Sources: sources{cluster.Deployments: cluster.Denied}}, applied: manifest, want: CouldNotTell},
+		"rollouts that finish":                 {report: Report{Rollouts: states(rollout.OK, rollout.Degraded, rollout.Preempts, rollout.NeedsNode)}, want: Clean},
+		"a state asked for":                    {report: Report{Rollouts: states(rollout.Degraded)}, failOn: FailOn{"degraded"}, want: Failed},
+		"a severity asked for":                 {report: Report{Rollouts: states(rollout.Preempts)}, failOn: FailOn{"info"}, want: Failed},
+		"under the severity asked for":         {report: Report{Rollouts: states(rollout.Degraded)}, failOn: FailOn{"warning"}, want: Clean},
+		"an unknown rollout":                   {report: Report{Rollouts: states(rollout.OK, rollout.Unknown)}, want: CouldNotTell},
+		"a finding beside an unknown":          {report: Report{Rollouts: states(rollout.AtRisk, rollout.Unknown)}, want: Failed},
+		"an unknown HPA":                       {report: Report{HPAs: []*hpa.Diagnosis{{State: hpa.Unknown}}}, want: CouldNotTell},
+		"no pods saved":                        {report: Report{Sources: sources{cluster.Pods: cluster.NotSaved}}, want: CouldNotTell},
+		"no HPAs saved":                        {report: Report{Sources: sources{cluster.HPAs: cluster.NotSaved}}, want: Clean},
+		"HPAs denied":                          {report: Report{Sources: sources{cluster.HPAs: cluster.Denied}}, want: CouldNotTell},
+		"StatefulSets denied":                  {report: Report{Sources: sources{cluster.StatefulSets: cluster.Denied}}, want: CouldNotTell},
+		"a source that nothing needed":         {report: Report{Sources: sources{cluster.Jobs: cluster.Denied, cluster.NodeMetrics: cluster.Absent}}, want: Clean},
+		"a source that --fail-on needs":        {report: Report{Sources: sources{cluster.Jobs: cluster.Denied}}, failOn: FailOn{"missing_limits"}, want: CouldNotTell},
+		"denied, but not the kind applied":     {report: Report{Sources: sources{cluster.StatefulSets: cluster.Denied}}, applied: manifest, want: Clean},
+		"a quota on workloads that are denied": {report: Report{Sources: sources{cluster.StatefulSets: cluster.Denied}}, applied: &cluster.Snapshot{Quotas: []*cluster.Quota{{}}}, want: CouldNotTell},
+		"the kind applied is denied":           {report: Report{Sources: sources{cluster.Deployments: cluster.Denied}}, applied: manifest, want: CouldNotTell},
 	} {
 		if got := c.report.Check(c.failOn, c.applied).Result; got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)

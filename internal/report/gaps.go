@@ -69,7 +69,7 @@ var workloadSources = map[cluster.GroupKind]cluster.Source{
 // needs makes that answer unknown, which is a gap of its own.
 func neededSources(failOn FailOn, applied *cluster.Snapshot) []cluster.Source {
 	needed := []cluster.Source{cluster.Nodes, cluster.Pods, cluster.HPAs}
-	if applied != nil {
+	if applied != nil && !rollout.HasPolicies(applied) {
 		if len(applied.Workloads)+len(applied.HPAs) == 0 {
 			return nil
 		}

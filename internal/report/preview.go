@@ -11,6 +11,7 @@ import (
 
 // Preview evaluates a snapshot with manifests laid over it. Its rollouts, HPAs and missing resources are
 // those of the applied workloads and their HPAs alone, and the last two are as the rollouts would leave them.
+// The rollouts also have those that an applied HPA starts, and those that an applied policy makes worse.
 func Preview(snapshot, applied *cluster.Snapshot, options Options, now time.Time) *Report {
 	preview := rollout.NewPreview(overlay(snapshot, applied), applied, options.Pools, now)
 	r := &Report{Time: now, Sources: snapshot.Sources, index: preview.Before}
@@ -22,6 +23,7 @@ func Preview(snapshot, applied *cluster.Snapshot, options Options, now time.Time
 	isApplied := func(ref cluster.Ref) bool {
 		return slices.ContainsFunc(applied.Workloads, func(w *cluster.Workload) bool { return w.Ref == ref })
 	}
+	r.Governed = preview.TryPolicies(snapshot, applied, options.Pools, reported)
 	r.Rollouts = slices.DeleteFunc(preview.Verdicts, func(v *rollout.Verdict) bool { return options.SkipRollouts || !reported(v.Ref) })
 	r.addHPAs(preview.After, preview.Planner, options, func(h *cluster.HPA) bool {
 		return reported(h.Target) && (isApplied(h.Target) || slices.ContainsFunc(applied.HPAs, func(a *cluster.HPA) bool { return a.Key == h.Key }))
@@ -37,7 +39,10 @@ func overlay(snapshot, applied *cluster.Snapshot) *cluster.Snapshot {
 	s := *snapshot
 	s.Namespaces = replacing(s.Namespaces, applied.Namespaces)
 	s.LimitRanges = replacing(s.LimitRanges, applied.LimitRanges)
-	s.Quotas = replacing(s.Quotas, applied.Quotas)
+	s.Quotas = replacing(s.Quotas, rollout.WithUseOf(s.Quotas, applied.Quotas))
+	if len(s.PriorityClasses) == 0 && len(applied.PriorityClasses) > 0 {
+		s.PriorityClasses = classesOf(s.Pods)
+	}
 	s.PriorityClasses = replacing(s.PriorityClasses, applied.PriorityClasses)
 	s.RuntimeClasses = replacing(s.RuntimeClasses, applied.RuntimeClasses)
 	// Applying storage again does not undo its binding.
@@ -56,6 +61,19 @@ func overlay(snapshot, applied *cluster.Snapshot) *cluster.Snapshot {
 	}
 	s.HPAs = replacing(s.HPAs, hpas)
 	return &s
+}
+
+// classesOf stands in for the PriorityClasses that were not saved, lest an applied one be taken for the only one.
+func classesOf(pods []*cluster.Pod) []*cluster.PriorityClass {
+	var classes []*cluster.PriorityClass
+	seen := map[string]bool{"": true}
+	for _, pod := range pods {
+		if spec := pod.Spec; !seen[spec.PriorityClass] {
+			seen[spec.PriorityClass] = true
+			classes = append(classes, &cluster.PriorityClass{Key: cluster.Key{Name: spec.PriorityClass}, Value: spec.Priority, NeverPreempts: spec.NeverPreempts})
+		}
+	}
+	return classes
 }
 
 // replacing returns both lists' objects, the second's where they have the same key.

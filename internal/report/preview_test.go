@@ -6,6 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	ct "github.com/kube-headroom/kube-headroom/internal/clustertest"
 	"github.com/kube-headroom/kube-headroom/internal/files"
@@ -74,4 +78,70 @@ func TestAMinimumThatACustomKindCannotReachFails(t *testing.T) {
 	for minimum, want := range map[int]string{4: "warning cannot_grow", 5: "error cannot_grow"} {
 		expectFindings(t, gate(live, manifests(t, bounded("{apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: canary}", minimum, 9))), want)
 	}
+}
+
+func cpuQuota(hard string) string {
+	return "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: budget}, spec: {hard: {requests.cpu: " + hard + "}}}\n"
+}
+
+func TestAppliedPoliciesAreTriedOnLiveWorkloads(t *testing.T) {
+	const (
+		blocked = "error blocked web: An applied quota, LimitRange or class turns its verdict from ok to blocked. "
+		limit   = "{apiVersion: v1, kind: LimitRange, metadata: {name: sizes, namespace: %s}, spec: {limits: [{type: Container, max: {cpu: 500m}}]}}"
+		class   = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: other}, value: 5}"
+		sandbox = "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: a, overhead: {podFixed: {cpu: 1500m}}}"
+	)
+	running := func(edit func(*v1.PodSpec)) *ct.World {
+		w := &ct.World{}
+		w.Node("a", "4")
+		ct.Add(w, &nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: "sandbox"}})
+		web := w.Deployment("web", 2, "1")
+		edit(&web.Spec.Template.Spec)
+		w.Run(web, "a", "a")
+		return w
+	}
+	full := shop()
+	full.Pod("filler", "a", ct.Container("app", "cpu", "2")).Namespace = "other"
+	for name, c := range map[string]struct {
+		live     *ct.World
+		manifest string
+		want     []string
+	}{
+		"a quota with no room for the surge": {shop(), cpuQuota("2"), []string{blocked + "The next pod needs 1 of requests.cpu"}},
+		"a quota with room":                  {shop(), cpuQuota("3"), nil},
+		"it was blocked before":              {full, cpuQuota("2"), nil},
+		"a maximum below the request":        {shop(), fmt.Sprintf(limit, "shop"), []string{blocked}},
+		"the same in another namespace":      {shop(), fmt.Sprintf(limit, "other"), nil},
+		"overhead that has no room":          {running(func(s *v1.PodSpec) { s.RuntimeClassName = new("sandbox") }), sandbox, []string{blocked + "The next pod needs 2500m cpu"}},
+		"its own class was not saved":        {running(func(s *v1.PodSpec) { s.PriorityClassName = "own" }), class, nil},
+	} {
+		t.Run(name, func(t *testing.T) { expectFindings(t, gate(c.live.Snapshot(), manifests(t, c.manifest)), c.want...) })
+	}
+}
+
+func TestAPolicyIsTriedOnAnUnchangedManifest(t *testing.T) {
+	applied := manifests(t, cpuQuota("2"))
+	applied.Workloads = shop().Snapshot().Workloads
+	c := gate(shop().Snapshot(), applied)
+	expectFindings(t, c, "error blocked web: An applied quota")
+	if len(c.Rollouts) != 1 {
+		t.Errorf("%d verdicts for one workload", len(c.Rollouts))
+	}
+}
+
+func TestAPolicyIsNotBlamedForTheRoomThatAWorkloadTakes(t *testing.T) {
+	applied, added := manifests(t, cpuQuota("100")), &ct.World{}
+	added.Deployment("added", 1, "2")
+	applied.Workloads = added.Snapshot().Workloads
+	expectFindings(t, gate(shop().Snapshot(), applied), "warning next_rollout added")
+}
+
+func TestApplyingAQuotaAgainKeepsItsUse(t *testing.T) {
+	w := shop()
+	ct.Add(w, &v1.ResourceQuota{
+		ObjectMeta: w.Meta("budget"), Spec: v1.ResourceQuotaSpec{Hard: ct.Resources("count/replicasets.apps", "9")},
+		Status: v1.ResourceQuotaStatus{Used: ct.Resources("count/replicasets.apps", "5")},
+	})
+	const lowered = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: budget}, spec: {hard: {count/replicasets.apps: 5}}}"
+	expectFindings(t, gate(w.Snapshot(), manifests(t, lowered)), "error blocked web")
 }

@@ -38,6 +38,8 @@ type Report struct {
 	// Waiting is the unschedulable pods of the HPA targets that have no verdict, such as Argo Rollouts.
 	Waiting []Waiting
 
+	Governed int // in a Preview: the workloads whose next rollout was tried under the applied policies
+
 	index *cluster.Index // only for look-ups that change nothing
 }
 

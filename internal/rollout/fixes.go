@@ -127,7 +127,7 @@ func (t trial) raiseQuotas() []Fix {
 		needed := line.Amount(line.HardFor(pods)).String()
 		hard[string(line.Key)], words = needed, append(words, fmt.Sprintf("%s in ResourceQuota %s to %s", line.Key, line.Quota.Name, needed))
 		if i+1 == len(lines) || lines[i+1].Quota != line.Quota {
-			target := cluster.Ref{GroupKind: cluster.GroupKind{Kind: "ResourceQuota"}, Key: line.Quota.Key}
+			target := cluster.Ref{GroupKind: QuotaKind, Key: line.Quota.Key}
 			fix.Patches, hard = append(fix.Patches, patch(target, object{"hard": hard})), object{}
 		}
 	}

@@ -51,9 +51,10 @@ type Verdict struct {
 
 	Now Present
 
-	// For an applied manifest only.
+	// In a Preview only.
 	Unchanged bool     // it starts no rollout and changes no count
 	RaisedBy  string   // the HPA that scales it up to its minimum
+	Was       State    // set when applied policies make the next rollout worse than this
 	Next      *Verdict // set when this rollout finishes and the one after it would not
 
 	rival   cluster.Ref // whose waiting pods put it at risk
@@ -124,6 +125,9 @@ type Fix struct {
 	Patches []Patch    // for every kind but AddNodes
 	Nodes   []NewNodes // for AddNodes
 }
+
+// QuotaKind is the Target of a RaiseQuota's patches.
+var QuotaKind = cluster.GroupKind{Kind: "ResourceQuota"}
 
 // Patch is a strategic merge patch, as `kubectl patch` takes it.
 type Patch struct {
