@@ -76,6 +76,10 @@ func TestCommands(t *testing.T) {
 		{line: "check -f small.yaml --apply - -n shop", stdin: deployment("web", "", "600m"), says: "the one after it will be blocked"},
 		{line: "check -f small.yaml --apply - -n shop", stdin: deployment("web", "other", "901m"), code: 1, says: "900m free"},
 		{line: "check --demo --apply -", stdin: deployment("new", "tools", "1m"), says: "Checked 1 workload", lacks: "wiki"},
+		{line: "check --demo --apply -", stdin: deployment("new", "shpo", "1m"), says: `Namespace "shpo" neither exists nor is applied`},
+		{line: "check --demo --apply -", stdin: "{apiVersion: v1, kind: Namespace, metadata: {name: fresh}}\n" + deployment("new", "fresh", "1m"), lacks: "neither exists"},
+		{line: "check --demo --apply -", stdin: deployment("new", "tools", "1m"), lacks: "neither exists"},
+		{line: "check -f small.yaml --apply -", stdin: deployment("new", "unsaved", "1m"), lacks: "neither exists"},
 		{line: "explain deploy/web -f small.yaml --apply -", stdin: deployment("web", "", "1"), says: "cpu: 900m", lacks: "kubectl"},
 
 		{line: "explain deploy/web -n shop --demo", says: "180m cpu (app 80m + injected istio-proxy 100m)"},
@@ -108,6 +112,7 @@ func TestCommands(t *testing.T) {
 		{line: "check -f absent.yaml", says: "absent.yaml"},
 		{line: "check --demo --apply -", says: "no "}, // a failed "helm template |" must not pass the gate
 		{line: "check --demo --apply -", stdin: deployment("web", "", "64MB"), says: "document 1"},
+		{line: "check --demo --apply -", stdin: strings.ReplaceAll(deployment("wiki", "tools", "1m"), "{app: wiki}", "{app: wiki, tier: web}"), says: "spec.selector is immutable"},
 		{line: "explain --demo web", says: "KIND/NAME"},
 		{line: "explain --demo deploy/wbe -n shop", says: "did you mean deployment/web -n shop"},
 		{line: "explain --demo deploy/wiki -n shop", says: "did you mean deployment/wiki -n tools"},

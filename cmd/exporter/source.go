@@ -94,6 +94,9 @@ func (p *program) evaluate(ctx context.Context, options report.Options, usageOnN
 		e.Report = report.Build(e.snapshot, options, timeOf(e.snapshot))
 		return e, nil
 	}
+	if err := files.ValidateOver(e.snapshot, e.applied); err != nil {
+		return e, err
+	}
 	e.Report = report.Preview(e.snapshot, e.applied, options, timeOf(e.snapshot))
 	return e, nil
 }

@@ -122,7 +122,7 @@ func (p *printer) gaps(gaps []*report.Gap) {
 	p.line(0, cell{Text: "Not checked", Tone: bold})
 	for _, gap := range gaps {
 		text := prose(gap.Detail())
-		if gap.Sources == nil {
+		if gap.Object.Name != "" {
 			text = fmt.Sprintf("%s is unknown (%s): %s", Arguments(gap.Object), gap.Reason, text)
 		}
 		p.paragraph(2, cell{Text: "- "}, text)

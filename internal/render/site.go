@@ -100,7 +100,7 @@ func (s *Site) Findings(query url.Values) Page {
 
 func gapViewOf(g *report.Gap) findingView {
 	view := findingView{Reason: g.Reason, Advice: hpa.Advice{Cause: g.Detail()}}
-	if g.Sources == nil {
+	if g.Object.Name != "" {
 		view.Object = &g.Object
 	}
 	return view

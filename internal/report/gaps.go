@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
 
-// Gap is something that could not be checked: some sources, or else one object.
+// Gap is something that could not be checked: some sources, one object, or with neither, something that the flags or manifests assume.
 type Gap struct {
 	Sources []cluster.Source
 	Object  cluster.Ref
@@ -47,7 +48,7 @@ type Check struct {
 // Check judges the Report. applied is the manifests if it is a Preview, and otherwise nil.
 func (r *Report) Check(failOn FailOn, applied *cluster.Snapshot) *Check {
 	c := &Check{Report: r, Applied: applied != nil, FailOn: failOn, Findings: r.Findings(), Result: Clean}
-	c.Gaps = slices.Concat(r.sourceGaps(neededSources(failOn, applied)), r.objectGaps())
+	c.Gaps = slices.Concat(r.sourceGaps(neededSources(failOn, applied)), r.notes, r.objectGaps())
 	for _, f := range c.Findings {
 		if failOn.Fails(f) {
 			c.Failing++
@@ -116,6 +117,34 @@ func (r *Report) sourceGaps(needed []cluster.Source) []*Gap {
 }
 
 func isPlacement(k *cluster.Kind) bool { return k.Source == cluster.Nodes || k.Source == cluster.Pods }
+
+func note(reason, detail string) *Gap {
+	return &Gap{Reason: reason, detail: func() string { return detail }}
+}
+
+// namespaceGaps never fail a check, as helm's --create-namespace or an earlier step often makes the namespace.
+func namespaceGaps(live, applied *cluster.Snapshot) []*Gap {
+	if live.Sources[cluster.Namespaces] != cluster.Read {
+		return nil
+	}
+	names := slices.Concat(namespacesOf(applied.Workloads), namespacesOf(applied.HPAs), namespacesOf(applied.Quotas), namespacesOf(applied.LimitRanges))
+	slices.Sort(names)
+	var gaps []*Gap
+	for _, name := range slices.Compact(names) {
+		if live.LacksNamespace(name) && !slices.ContainsFunc(applied.Namespaces, func(n *cluster.Namespace) bool { return n.Name == name }) {
+			gaps = append(gaps, note("no_such_namespace", fmt.Sprintf("Namespace %q neither exists nor is applied. It is taken to be made first, and empty", name)))
+		}
+	}
+	return gaps
+}
+
+func namespacesOf[T cluster.Object](objects []T) []string {
+	names := make([]string, len(objects))
+	for i, object := range objects {
+		names[i] = object.ObjectKey().Namespace
+	}
+	return names
+}
 
 func (r *Report) objectGaps() []*Gap {
 	var gaps []*Gap

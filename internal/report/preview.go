@@ -14,7 +14,7 @@ import (
 // The rollouts also have those that an applied HPA starts, and those that an applied policy makes worse.
 func Preview(snapshot, applied *cluster.Snapshot, options Options, now time.Time) *Report {
 	preview := rollout.NewPreview(overlay(snapshot, applied), applied, options.Pools, now)
-	r := &Report{Time: now, Sources: snapshot.Sources, index: preview.Before}
+	r := &Report{Time: now, Sources: snapshot.Sources, index: preview.Before, notes: namespaceGaps(snapshot, applied)}
 	r.addNodes(preview.Before, preview.Planner.Pools(), options)
 
 	// What is applied is reported in whichever namespace it names.

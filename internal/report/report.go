@@ -40,6 +40,7 @@ type Report struct {
 
 	Governed int // in a Preview: the workloads whose next rollout was tried under the applied policies
 
+	notes []*Gap         // about the flags and the manifests
 	index *cluster.Index // only for look-ups that change nothing
 }
 
