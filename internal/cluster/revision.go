@@ -51,7 +51,7 @@ func convertReplicaSet(in *appsv1.ReplicaSet) *Revision {
 		Replicas:     max(ptr.Deref(in.Spec.Replicas, 1), 0),
 	}
 	if !isIdle(in) {
-		r.Containers, r.Template = containerNames(&in.Spec.Template.Spec), templateID(&in.Spec.Template)
+		r.Containers, r.Template = containerNames(&in.Spec.Template.Spec), templateID(Deployment, &in.Spec.Template)
 	}
 	return r
 }

@@ -76,8 +76,13 @@ type WorkloadStatus struct {
 
 const restartedAtAnnotation = "kubectl.kubernetes.io/restartedAt"
 
-func templateID(in *v1.PodTemplateSpec) TemplateID {
+// templateID follows the kind's controller. A Deployment's compares quantities by value. The others compare the
+// stored text, in which 1024Mi has become 1Gi, but 1073741824 has not.
+func templateID(kind GroupKind, in *v1.PodTemplateSpec) TemplateID {
 	content := v1.PodTemplateSpec{Spec: in.Spec}
+	if kind == Deployment {
+		content.Spec = *evenlySpelt(&in.Spec)
+	}
 	content.Labels, content.Annotations = maps.Clone(in.Labels), maps.Clone(in.Annotations)
 	delete(content.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	delete(content.Annotations, restartedAtAnnotation)
@@ -92,7 +97,7 @@ func newWorkload(kind GroupKind, meta *metav1.ObjectMeta, selector *metav1.Label
 		Ref:              Ref{kind, keyOf(meta)},
 		Owner:            ownerOf(meta),
 		Selector:         selector,
-		Template:         Template{LabelsOf(template.Labels), specOf(shape), claimsOf(template.Spec.Volumes), templateID(template)},
+		Template:         Template{LabelsOf(template.Labels), specOf(shape), claimsOf(template.Spec.Volumes), templateID(kind, template)},
 		Ignored:          isIgnored(meta),
 		Deleting:         meta.DeletionTimestamp != nil,
 		Strategy:         RollingUpdate,
