@@ -54,6 +54,7 @@ type Set struct {
 	byNode []*Pool
 	pools  []*Pool
 
+	unmatched  []string
 	suppliers  []supplier
 	unseenRoom int // nodes that could come from groups with none to look at
 	invented   map[inventedKey]*cluster.Node
@@ -89,6 +90,7 @@ func Group(x *cluster.Index, opts Options, now time.Time) *Set {
 			s.named(s.homeOf(nodePool))
 		}
 	}
+	s.unmatched = s.findUnmatched(opts)
 	s.declare(opts, others)
 	s.readKarpenter(karpenters)
 	s.readClusterAutoscaler(others, now)

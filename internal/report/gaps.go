@@ -8,6 +8,7 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/english"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
+	"github.com/kube-headroom/kube-headroom/internal/pool"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
 
@@ -108,6 +109,12 @@ func (r *Report) sourceGaps(needed []cluster.Source) []*Gap {
 	add(cluster.Failing, "The API server does not serve these now: ", "", all)
 	add(cluster.NotSaved, "The files hold no ", ", so there are no node or rollout answers", isPlacement)
 	add(cluster.NotSaved, "The files hold none of these, so there are taken to be none: ", "", func(k *cluster.Kind) bool { return !isPlacement(k) && !k.Optional })
+	// Few clusters have both autoscalers, so either shows that they were thought of.
+	if r.Sources[cluster.NodePools] == cluster.NotSaved && r.Sources[cluster.ClusterAutoscaler] == cluster.NotSaved {
+		add(cluster.NotSaved, "No node autoscaler was saved (", "), so only a pool that --pool.elastic names is taken to grow", func(k *cluster.Kind) bool {
+			return k.Source == cluster.NodePools || k.Source == cluster.ClusterAutoscaler
+		})
+	}
 	for _, state := range []cluster.SourceState{cluster.Absent, cluster.NotSaved} {
 		add(state, "Real use is unknown, as there are no ", "", func(k *cluster.Kind) bool {
 			return k.Source == cluster.NodeMetrics || k.Source == cluster.PodMetrics
@@ -120,6 +127,14 @@ func isPlacement(k *cluster.Kind) bool { return k.Source == cluster.Nodes || k.S
 
 func note(reason, detail string) *Gap {
 	return &Gap{Reason: reason, detail: func() string { return detail }}
+}
+
+func flagGaps(pools *pool.Set) []*Gap {
+	var gaps []*Gap
+	for _, sentence := range pools.Unmatched() {
+		gaps = append(gaps, note("no_such_pool", sentence))
+	}
+	return gaps
 }
 
 // namespaceGaps never fail a check, as helm's --create-namespace or an earlier step often makes the namespace.

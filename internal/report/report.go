@@ -66,7 +66,7 @@ func Build(snapshot *cluster.Snapshot, options Options, now time.Time) *Report {
 func (r *Report) addNodes(x *cluster.Index, pools *pool.Set, options Options) {
 	if !options.SkipNodes && x.HasPlacement() {
 		r.Nodes, r.Unscheduled = accountNodes(x, r.Time), unscheduledDemand(x)
-		r.Pools = accountPools(pools, r.Nodes)
+		r.Pools, r.notes = accountPools(pools, r.Nodes), append(r.notes, flagGaps(pools)...)
 	}
 }
 
