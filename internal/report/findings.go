@@ -98,9 +98,12 @@ var consequences = map[rollout.State]string{
 func rolloutAdvice(v *rollout.Verdict, before, after string) hpa.Advice {
 	e := v.Explain()
 	advice := hpa.Advice{Cause: english.Sentences(before, e.Cause, consequences[v.State], after)}
-	if v.State == rollout.NeedsNode {
+	switch {
+	case v.State == rollout.NeedsNode:
 		advice.Fix = english.Sentences("None is needed", Autoscaling(e))
-	} else if len(e.Fixes) > 0 {
+	case e.AsIntended:
+		advice.Fix = "None is needed. It can evict only pods of negative priority, such as placeholders"
+	case len(e.Fixes) > 0:
 		advice.Fix = Summarise(e.Fixes[0])
 	}
 	return advice

@@ -2,9 +2,11 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	ct "github.com/kube-headroom/kube-headroom/internal/clustertest"
 	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
@@ -80,6 +82,19 @@ func TestCheckResult(t *testing.T) {
 	} {
 		if got := c.report.Check(c.failOn, c.applied).Result; got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestEvictingAPlaceholderNeedsNoFix(t *testing.T) {
+	for priority, want := range map[int32]string{-10: "None is needed", 0: "Use the Recreate strategy"} {
+		w := &ct.World{}
+		w.Node("a", "2")
+		w.Pod("other", "a", ct.Container("app", "cpu", "1")).Spec.Priority = &priority
+		w.Run(w.Deployment("web", 1, "1"), "a")[0].Spec.Priority = new(int32(100))
+		f := Build(w.Snapshot(), Options{}, ct.Now).Findings()[0]
+		if f.State != Preempts || !strings.HasPrefix(f.Advice().Fix, want) {
+			t.Errorf("beside priority %d: %s, %+v", priority, f.State, f.Advice())
 		}
 	}
 }

@@ -34,7 +34,8 @@ func (s *situation) explain(budget int) *Explanation {
 			e.Cause = fmt.Sprintf("if %s %s/%s, which is waiting, takes what an old pod frees, %s", j.rival.Type(), j.rival.Namespace, j.rival.Name, e.Cause)
 		}
 	}
-	if j.state != OK && j.state != Unknown {
+	e.AsIntended = j.state == Preempts && s.realVictim(j.obstacle.Allowed) == nil
+	if j.state != OK && j.state != Unknown && !e.AsIntended {
 		e.Fixes = s.fixes(&j, e)
 	}
 	e.Notes = s.notes(&j)
@@ -116,7 +117,7 @@ func (s *situation) notes(j *judgement) []string {
 		if victim := s.realVictim(j.obstacle.Allowed); victim != nil {
 			add(true, "The pods that it may evict include real workloads, such as %s/%s at priority %d.", victim.Namespace, victim.Name, victim.Spec.Priority)
 		} else {
-			add(true, "Only pods of negative priority, such as placeholders, can be evicted.")
+			add(true, "Only pods of negative priority, such as placeholders, can be evicted, so no fix is needed.")
 		}
 	}
 	return notes

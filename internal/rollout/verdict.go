@@ -92,9 +92,10 @@ type Explanation struct {
 	Refusals  []fit.Refusal
 	Shortfall *fit.Shortfall
 
-	NewNodes []NewNodes // for NeedsNode: what the autoscaler would add
-	Fixes    []Fix      // each one made the replayed rollout finish
-	Notes    []string   // whole sentences
+	AsIntended bool       // for Preempts: it evicts only placeholders, which are there for that
+	NewNodes   []NewNodes // for NeedsNode: what the autoscaler would add
+	Fixes      []Fix      // each one made the replayed rollout finish
+	Notes      []string   // whole sentences
 }
 
 // NewNodes is a number of nodes to add to a pool.
