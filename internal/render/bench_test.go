@@ -8,7 +8,7 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
 
-// BenchmarkCheckFullCluster is check's worst case: every rollout finding needs its fixes worked out.
+// BenchmarkCheckFullCluster is check's worst case: every rollout finding needs its first fix worked out.
 func BenchmarkCheckFullCluster(b *testing.B) {
 	snapshot := ct.Large(ct.Shape{Nodes: 5000, Full: true})
 	for b.Loop() {

@@ -96,7 +96,7 @@ var consequences = map[rollout.State]string{
 }
 
 func rolloutAdvice(v *rollout.Verdict, before, after string) hpa.Advice {
-	e := v.Explain()
+	e := v.Brief()
 	advice := hpa.Advice{Cause: english.Sentences(before, e.Cause, consequences[v.State], after)}
 	switch {
 	case v.State == rollout.NeedsNode:

@@ -165,7 +165,7 @@ func (r *Report) objectGaps() []*Gap {
 	var gaps []*Gap
 	for _, v := range r.Rollouts {
 		if v.State == rollout.Unknown {
-			gaps = append(gaps, &Gap{Object: v.Ref, Reason: string(v.Reason), Needed: true, detail: func() string { return english.Sentences(v.Explain().Cause) }})
+			gaps = append(gaps, &Gap{Object: v.Ref, Reason: string(v.Reason), Needed: true, detail: func() string { return english.Sentences(v.Brief().Cause) }})
 		}
 	}
 	for _, d := range r.HPAs {

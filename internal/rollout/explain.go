@@ -12,7 +12,30 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/pool"
 )
 
-func (s *situation) explain(budget int) *Explanation {
+// depth is how many fixes an Explanation lists.
+type depth int
+
+const (
+	firstFix depth = iota
+	everyFix
+)
+
+// explainer works out an Explanation of each depth once.
+type explainer func(depth) *Explanation
+
+func (p *Planner) explainer(w *cluster.Workload, budget int) explainer {
+	var known [everyFix + 1]*Explanation
+	return func(d depth) *Explanation {
+		p.explaining.Lock()
+		defer p.explaining.Unlock()
+		if known[d] == nil {
+			known[d] = p.situationOf(w).explain(budget, d)
+		}
+		return known[d]
+	}
+}
+
+func (s *situation) explain(budget int, d depth) *Explanation {
 	defer s.p.c.Scope()()
 	j := s.judge(budget)
 	e := &Explanation{Cause: j.detail, Parts: s.pod.Parts, TemplateOnly: s.newest() == nil, Updated: j.updated, NewNodes: j.newNodes}
@@ -35,8 +58,8 @@ func (s *situation) explain(budget int) *Explanation {
 		}
 	}
 	e.AsIntended = j.state == Preempts && s.realVictim(j.obstacle.Allowed) == nil
-	if j.state != OK && j.state != Unknown && !e.AsIntended {
-		e.Fixes = s.fixes(&j, e)
+	if needsNone := j.state == NeedsNode && d == firstFix; j.state != OK && j.state != Unknown && !e.AsIntended && !needsNone {
+		e.Fixes = s.fixes(&j, e, d)
 	}
 	e.Notes = s.notes(&j)
 	return e

@@ -26,10 +26,20 @@ type trial struct {
 }
 
 // fixes lists what works, what costs the least first.
-func (s *situation) fixes(j *judgement, e *Explanation) []Fix {
+func (s *situation) fixes(j *judgement, e *Explanation, d depth) []Fix {
 	t := trial{s, j}
-	mild, drastic := t.lowerRequests(e)
-	return slices.Concat(t.uncordon(), t.raiseQuotas(), mild, t.changeStrategy(), t.addNodes(), drastic)
+	var fixes []Fix
+	var drastic func() []Fix
+	lowerMildly := func() (mild []Fix) {
+		mild, drastic = t.lowerRequests(e)
+		return mild
+	}
+	for _, find := range []func() []Fix{t.uncordon, t.raiseQuotas, lowerMildly, t.changeStrategy, t.addNodes} {
+		if fixes = append(fixes, find()...); d == firstFix && len(fixes) > 0 {
+			return fixes
+		}
+	}
+	return append(fixes, drastic()...)
 }
 
 // setupOf is the replay of a changed workload. Only one that hangs today may still rely on preemption.

@@ -98,11 +98,7 @@ func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled 
 	if _, isTarget := p.hpaMax[w.Ref]; isTarget {
 		p.scaled[w] = s.asTarget(v)
 	}
-	v.explain = sync.OnceValue(func() *Explanation {
-		p.explaining.Lock()
-		defer p.explaining.Unlock()
-		return p.situationOf(w).explain(budget)
-	})
+	v.explain = p.explainer(w, budget)
 	return v, !j.unsettled
 }
 

@@ -203,9 +203,9 @@ func (v *previewer) contend(verdict *Verdict, all []change) {
 	verdict.explain = withNote(last.explain, note)
 }
 
-func withNote(explain func() *Explanation, note string) func() *Explanation {
-	return func() *Explanation {
-		e := *explain()
+func withNote(explain explainer, note string) explainer {
+	return func(d depth) *Explanation {
+		e := *explain(d)
 		e.Notes = append([]string{note}, e.Notes...)
 		return &e
 	}

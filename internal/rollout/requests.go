@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -19,7 +20,8 @@ var requestSteps = map[v1.ResourceName]int64{v1.ResourceCPU: 1, v1.ResourceMemor
 // lowerRequests finds the largest request with which the rollout finishes. It lowers the template's largest
 // request for the resource that is short, and those for the other short resources only if it must.
 // The fix is drastic if it leaves less than a third of a request, or less than the container uses.
-func (t trial) lowerRequests(e *Explanation) (mild, drastic []Fix) {
+// Such a one comes last, so it is only looked for when asked.
+func (t trial) lowerRequests(e *Explanation) (mild []Fix, drastic func() []Fix) {
 	var short []v1.ResourceName
 	if o := t.judged.obstacle; o != nil && o.Quota != nil {
 		short = append(short, o.Quota.Amount(0).Name)
@@ -38,20 +40,37 @@ func (t trial) lowerRequests(e *Explanation) (mild, drastic []Fix) {
 		scaled := cluster.NewIndex(t.p.withScaleUp(live, t.Replicas))
 		t.situation = newPlanner(scaled, pool.Options{}, t.p.now, t.p.applied).situationOf(t.Workload)
 	}
-	for n := 1; n <= len(parts); n++ {
-		lowered := t.largestThatFit(parts[:n])
-		if lowered == nil {
-			continue
-		}
-		fixes := []Fix{t.requestFix(parts[:n], lowered)}
-		for i, part := range lowered {
-			if part.Value < parts[i].Value/3 || part.Value < t.highestUse(part).Value {
-				return nil, fixes
+	search := sync.OnceValues(func() (fixes []Fix, isMild bool) {
+		for n := 1; n <= len(parts); n++ {
+			if lowered := t.largestThatFit(parts[:n]); lowered != nil {
+				isMild = slices.EqualFunc(parts[:n], lowered, func(from, to fit.Part) bool { return to.Value >= t.leastMild(from) })
+				return []Fix{t.requestFix(parts[:n], lowered)}, isMild
 			}
 		}
-		return fixes, nil
+		return nil, false
+	})
+	if len(parts) > 0 && t.mayBeMild(parts) {
+		if fixes, isMild := search(); isMild {
+			return fixes, func() []Fix { return nil }
+		}
 	}
-	return nil, nil
+	return nil, func() []Fix {
+		fixes, _ := search()
+		return fixes
+	}
+}
+
+// leastMild is the lowest request that is not drastic.
+func (t trial) leastMild(part fit.Part) int64 { return max(part.Value/3, t.highestUse(part).Value) }
+
+// mayBeMild spares a search by one replay, of the deepest cuts that are not drastic.
+func (t trial) mayBeMild(parts []fit.Part) bool {
+	lowered := slices.Clone(parts)
+	for i, part := range parts {
+		lowered[i].Value = min(max(t.leastMild(part), 1), part.Value)
+	}
+	s := t.withRequests(lowered)
+	return s.pod.Refused != nil || t.cures(s, t.setupOf(s), fixBudget)
 }
 
 // highestUse is the most that a container uses of a resource in any pod that has a sample.

@@ -58,7 +58,7 @@ type Verdict struct {
 	Next      *Verdict // set when this rollout finishes and the one after it would not
 
 	rival   cluster.Ref // whose waiting pods put it at risk
-	explain func() *Explanation
+	explain explainer
 }
 
 // Present is what is happening to a workload now, apart from any prediction.
@@ -74,7 +74,10 @@ type Present struct {
 
 // Explain works out the arithmetic and the fixes on first use, as they cost more than the verdict
 // and few are ever read. It is safe for concurrent use.
-func (v *Verdict) Explain() *Explanation { return v.explain() }
+func (v *Verdict) Explain() *Explanation { return v.explain(everyFix) }
+
+// Brief is Explain for a list of findings: it stops at the first fix, and looks for none where an autoscaler will help.
+func (v *Verdict) Brief() *Explanation { return v.explain(firstFix) }
 
 // Explanation is the reasoning behind a Verdict. For an OK one it holds only the next pod and notes.
 type Explanation struct {
