@@ -87,7 +87,7 @@ func TestCommands(t *testing.T) {
 		{line: "check --demo --apply -", stdin: "{apiVersion: v1, kind: Namespace, metadata: {name: fresh}}\n" + deployment("new", "fresh", "1m"), lacks: "neither exists"},
 		{line: "check --demo --apply -", stdin: deployment("new", "tools", "1m"), lacks: "neither exists"},
 		{line: "check -f small.yaml --apply -", stdin: deployment("new", "unsaved", "1m"), lacks: "neither exists"},
-		{line: "explain deploy/web -f small.yaml --apply -", stdin: deployment("web", "", "1"), says: "cpu: 900m", lacks: "kubectl"},
+		{line: "explain deploy/web -f small.yaml --apply -", stdin: deployment("web", "", "1"), says: "cpu: 450m", lacks: "kubectl"}, // with room for the next surge
 
 		{line: "explain deploy/web -n shop --demo", says: "180m cpu (app 80m + injected istio-proxy 100m)"},
 		{line: "explain Deployments.v1.apps web --demo", says: "3 nodes lack cpu"},

@@ -29,7 +29,7 @@ func Preview(snapshot, applied *cluster.Snapshot, options Options, now time.Time
 		return reported(h.Target) && (isApplied(h.Target) || slices.ContainsFunc(applied.HPAs, func(a *cluster.HPA) bool { return a.Key == h.Key }))
 	})
 	if !options.SkipContainers {
-		r.Missing = findMissing(preview.After, func(controller, _ cluster.Ref) bool { return reported(controller) && isApplied(controller) })
+		r.Missing = findMissing(preview.Meant, func(controller, _ cluster.Ref) bool { return reported(controller) && isApplied(controller) })
 	}
 	return r
 }

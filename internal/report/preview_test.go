@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -144,4 +145,15 @@ func TestApplyingAQuotaAgainKeepsItsUse(t *testing.T) {
 	})
 	const lowered = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: budget}, spec: {hard: {count/replicasets.apps: 5}}}"
 	expectFindings(t, gate(w.Snapshot(), manifests(t, lowered)), "error blocked web")
+}
+
+func TestAHungManifestsMissingResourcesAreItsOwn(t *testing.T) {
+	applied := &ct.World{}
+	applied.Deployment("web", 2, "64").Spec.Template.Spec.Containers[0].Resources.Requests["memory"] = resource.MustParse("1Gi")
+	web := deploymentNamed("web")
+	web.Group = ""
+	want := []Missing{{web, "app", "cpu", Limit, 2}, {web, "app", "memory", Limit, 2}}
+	if got := Preview(shop().Snapshot(), applied.Snapshot(), Options{}, ct.Now).Missing; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

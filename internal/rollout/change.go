@@ -59,6 +59,16 @@ func (s *situation) playedOut() change {
 	return c
 }
 
+// asWritten replaces a workload's pods with those that its spec asks for, whether or not they have room.
+func (s *situation) asWritten() change {
+	c := change{ref: s.Ref, removed: slices.Concat(s.old, s.updated)}
+	for i := range min(s.replicas, mostPlannedPods) {
+		pod := s.plannedPod(fmt.Sprintf("%s-written-%d", s.Name, i), cluster.Owner{GroupKind: s.GroupKind, Name: s.Name})
+		pod.Phase, c.added = v1.PodPending, append(c.added, pod)
+	}
+	return c
+}
+
 // leaveWaiting adds the pods that a hung rollout has asked for. They wait, for a node or for quota, and take what others free.
 func (s *situation) leaveWaiting(c *change, b *fit.Board) {
 	var waiting int64

@@ -13,6 +13,7 @@ type Preview struct {
 	Verdicts []*Verdict     // for the applied workloads and those that an applied HPA scales up, by name
 	Before   *cluster.Index // with their specs applied, and their pods as they are
 	After    *cluster.Index // once their rollouts have ended or hung
+	Meant    *cluster.Index // as After, but a rollout that hangs has the pods that its manifest asks for, with no node
 	Planner  *Planner       // for After
 }
 
@@ -44,7 +45,7 @@ func NewPreview(snapshot, manifests *cluster.Snapshot, pools pool.Options, now t
 	changes := v.playAll(nil, moving)
 	end := withChanges(v.start, changes)
 	after := NewPlanner(cluster.NewIndex(end), pools, now)
-	preview := &Preview{Before: alone.c.Index, After: after.c.Index, Planner: after}
+	preview := &Preview{Before: alone.c.Index, After: after.c.Index, Meant: v.meant(changes, alone, after.c.Index), Planner: after}
 	if !snapshot.HasPlacement() {
 		return preview
 	}
@@ -76,6 +77,19 @@ func NewPreview(snapshot, manifests *cluster.Snapshot, pools pool.Options, now t
 
 func (v *previewer) plan(snapshot *cluster.Snapshot) *Planner {
 	return newPlanner(cluster.NewIndex(snapshot), v.pools, v.now, v.live)
+}
+
+func (v *previewer) meant(changes []change, start *Planner, after *cluster.Index) *cluster.Index {
+	if !slices.ContainsFunc(changes, func(c change) bool { return !c.finished }) {
+		return after
+	}
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if !c.finished {
+			changes[i] = start.situationOf(start.c.Workload(c.ref)).asWritten()
+		}
+	}
+	return cluster.NewIndex(withChanges(v.start, changes))
 }
 
 // raises reports whether an HPA scales a workload up to its minimum, which it does before it reads any metric.

@@ -104,3 +104,10 @@ func TestALowerRequestForAScaleUpComesAfterTheOldPods(t *testing.T) {
 	v = check(t, preview("3200m", func(m *World) { m.Deployment("web", 4, "1") })[0], Blocked, fit.InsufficientCPU)
 	equal(t, "fix with 200m left", fixOf(v, LowerRequest), "Lower the cpu request of container app from 1 to 200m")
 }
+
+// Two pods of 2500m would finish this rollout on 6, beside the last old pod. The next one needs room for three.
+func TestALowerRequestLeavesRoomForTheRolloutAfter(t *testing.T) {
+	v := check(t, preview("6", func(m *World) { m.Deployment("web", 2, "64") })[0], Blocked, fit.InsufficientCPU)
+	equal(t, "fix", fixOf(v, LowerRequest), "Lower the cpu request of container app from 64 to 2")
+	equal(t, "next", check(t, preview("6", func(m *World) { m.Deployment("web", 2, "2") })[0], OK, "").Next, nil)
+}

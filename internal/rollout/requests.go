@@ -114,11 +114,29 @@ func (t trial) withRequests(parts []fit.Part) *situation {
 	})
 }
 
-// largestThatFit returns the parts with the largest values that work, or nil.
+// largestThatFit returns the parts with the largest values that work, or nil. Where it can, it leaves room for the rollout after this one.
 func (t trial) largestThatFit(parts []fit.Part) []fit.Part {
+	finishes := func(s *situation, budget int) bool { return t.cures(s, t.setupOf(s), budget) }
+	// A Deployment that may not go below its count needs room for one pod more once its old pods have gone.
+	leavesRoom := func(s *situation, budget int) bool {
+		return s.GroupKind != cluster.Deployment || s.surge == 0 || s.unavailable > 0 ||
+			finishes(s.edited(func(w *cluster.Workload) { w.Strategy, w.Replicas = cluster.Recreate, w.Replicas+1 }), budget)
+	}
+	lowered := t.largestWith(parts, finishes)
+	if lowered == nil || leavesRoom(t.withRequests(lowered), fixBudget) {
+		return lowered
+	}
+	if lasting := t.largestWith(parts, func(s *situation, budget int) bool { return leavesRoom(s, budget) && finishes(s, budget) }); lasting != nil {
+		return lasting
+	}
+	return lowered
+}
+
+// largestWith returns the parts with the largest values that pass a test, or nil.
+func (t trial) largestWith(parts []fit.Part, passes func(s *situation, budget int) bool) []fit.Part {
 	works := func(lowered []fit.Part, budget int) (cured, refused bool) {
 		s := t.withRequests(lowered)
-		return t.cures(s, t.setupOf(s), budget), s.pod.Refused != nil
+		return passes(s, budget), s.pod.Refused != nil
 	}
 	lowered := slices.Clone(parts)
 	// raise finds the highest n up to limit that works. What a LimitRange refuses is too low, not too high.
