@@ -53,7 +53,7 @@ tests:
               summary: Containers run with no CPU or memory request.
               description: >-
                 Workloads in namespace shop that lack a request: 2, among them deployment/d (cpu of container app), cronjob/e (memory of container job).
-                For all of them, run: kube-headroom check -n shop
+                For all of them, run: kube-headroom check -n shop --fail-on missing_requests
       - eval_time: 60m
         alertname: KubeHeadroomRolloutAtRisk
         exp_alerts:

@@ -369,4 +369,4 @@ groups:
             Workloads in namespace {{ $labels.namespace }} that lack a request: {{ $value }}, among them
             {{- range $i, $c := printf "group by (workload, workload_type, container, resource) (last_over_time(headroom_containers_missing_resources{cluster=%q,namespace=%q,setting='request'}[5m]) > 0)" $labels.cluster $labels.namespace | query | sortByLabel "workload" }}
             {{- if lt $i 5 }}{{ if $i }},{{ end }} {{ $c.Labels.workload_type }}/{{ $c.Labels.workload }} ({{ $c.Labels.resource }} of container {{ $c.Labels.container }}){{ end }}{{ end }}.
-            For all of them, run: kube-headroom check -n {{ $labels.namespace }}
+            For all of them, run: kube-headroom check -n {{ $labels.namespace }} --fail-on missing_requests
