@@ -13,12 +13,6 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/report"
 )
 
-// shortNames are kubectl's.
-var shortNames = map[string]string{
-	"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob",
-	"hpa": "horizontalpodautoscaler", "no": "node",
-}
-
 // parseObject takes kubectl's spellings, such as "deploy/web", "Deployments.apps/web" and "sts db".
 // The kind comes back in lower case and in the singular.
 func parseObject(object, name string) (string, string, error) {
@@ -26,9 +20,7 @@ func parseObject(object, name string) (string, string, error) {
 	if kind == "" || joined == (name != "") || joined && joinedName == "" {
 		return "", "", fmt.Errorf("name the object as KIND/NAME, such as deploy/web, not %q", strings.TrimSpace(object+" "+name))
 	}
-	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
-	singular := strings.TrimSuffix(kind, "s")
-	return cmp.Or(shortNames[kind], shortNames[singular], singular), cmp.Or(joinedName, name), nil
+	return render.ParseKind(kind), cmp.Or(joinedName, name), nil
 }
 
 func (p *program) explain(ctx context.Context) error {

@@ -123,7 +123,7 @@ func (f *flags) declareServe(command *kingpin.CmdClause) {
 }
 
 func (f *flags) declareCheck(command *kingpin.CmdClause) {
-	command.Flag("output", "table or json.").Short('o').Default("table").EnumVar(&f.output, "table", "json")
+	f.declareOutput(command, "table")
 	command.Flag("all-namespaces", "Report every namespace, as without -n.").Short('A').BoolVar(&f.allNamespaces)
 	command.Flag("fail-on", "Also exit 1 on findings of these states, such as missing_requests, or of this severity and worse. Repeatable, or with commas.").
 		PlaceHolder("STATE").HintAction(report.FailOnChoices).SetValue(repeatable{&f.failOn})
@@ -138,8 +138,18 @@ func (repeatable) IsCumulative() bool { return true }
 func (f *flags) declareExplain(command *kingpin.CmdClause) {
 	command.Arg("KIND/NAME", "The object, as kubectl spells it: deploy/web, sts/db, ds/agent, hpa/web, node/a.").Required().StringVar(&f.object)
 	command.Arg("NAME", "The name, when it follows the kind after a space.").StringVar(&f.name)
-	command.Flag("output", "text or json.").Short('o').Default("text").EnumVar(&f.output, "text", "json")
+	f.declareOutput(command, "text")
 	f.declareApply(command)
+}
+
+// declareOutput checks the value itself, as the error of kingpin's enums does not name the flag.
+func (f *flags) declareOutput(command *kingpin.CmdClause, usual string) {
+	command.Flag("output", usual+" or json.").Short('o').Default(usual).HintOptions(usual, "json").Action(func(*kingpin.ParseContext) error {
+		if f.output != usual && f.output != "json" {
+			return fmt.Errorf("-o (--output) takes %s or json, not %q", usual, f.output)
+		}
+		return nil
+	}).StringVar(&f.output)
 }
 
 func (f *flags) declareApply(command *kingpin.CmdClause) {

@@ -38,6 +38,14 @@ const (
 	oneNode = `
 {apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: "1", memory: 1Gi, pods: "9"}}}
 `
+	// unreported is an HPA whose controller has said nothing, with a pod that has no sample.
+	unreported = `---
+{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web, namespace: shop},
+ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 2}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: web-0, namespace: shop, labels: {app: web}},
+ spec: {nodeName: a, containers: [{name: app, image: app, resources: {requests: {cpu: 1m}}}]}, status: {phase: Running}}
+`
 	// smallCluster has 900m free.
 	smallCluster = oneNode + `---
 {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {nodeName: a, containers: [{name: app, image: app, resources: {requests: {cpu: 100m}}}]}}
@@ -94,6 +102,10 @@ func TestCommands(t *testing.T) {
 		{line: "explain sts/wiki-db --demo", says: "statefulset/wiki-db in tools"},
 		{line: "explain deploy/invoices --demo", says: "HPA invoices  broken"},
 		{line: "explain hpa/sessions --demo", says: "shrinks at 53%"},
+		{line: "explain hpa/sessions --demo", says: "would allow the minimum of 1"},
+		{line: "explain deploy/web -f small.yaml --apply -", stdin: deployment("web", "", "600m"), says: "That later rollout hangs", lacks: "This rollout hangs"},
+		{line: "explain deploy/web -f small.yaml --apply -", stdin: strings.Replace(deployment("web", "", "300m"), "\nspec:", "\nspec:\n  replicas: 5", 1), says: "adds 5 pods, and there is room for 3", lacks: "extra pod"},
+		{line: "check -f small.yaml -f -", stdin: deployment("web", "shop", "1m") + unreported, code: 2, says: "hpa/web -n shop is unknown: "},
 		{line: "explain no/tools-1 -n shop --demo", says: "deployment/wiki"},
 		{line: "explain nodes/tools-1 --demo", says: "Full but idle"},
 		{line: "explain deploy/web -f small.yaml -f -", stdin: ignored, says: "blocked"},
@@ -108,7 +120,8 @@ func TestCommands(t *testing.T) {
 		{line: "", says: "--demo"},
 		{line: "check", says: "no cluster found"},
 		{line: "chekc", says: "chekc"},
-		{line: "check --demo -o yaml", says: "table,json"},
+		{line: "check --demo -o yaml", says: `-o (--output) takes table or json, not "yaml"`},
+		{line: "explain --demo deploy/web -o table", says: "takes text or json"},
 		{line: "check --demo --fail-on typo", says: "missing_requests"},
 		{line: "check --demo -f small.yaml", says: "one source"},
 		{line: "check --demo --apply=", says: "empty"},

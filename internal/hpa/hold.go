@@ -44,8 +44,12 @@ func (s *subject) hold(metrics []*metric) *Hold {
 	}
 	switch {
 	case holder != nil && shrinker != nil:
+		allowed := fmt.Sprint(*shrinker.Proposal)
+		if *shrinker.Proposal < s.hpa.MinReplicas {
+			allowed = fmt.Sprintf("the minimum of %d", s.hpa.MinReplicas)
+		}
 		return holder.holds(HeldByOtherMetric,
-			fmt.Sprintf("Although %s would allow %d, %s holds %s%s.", shrinker.reading(), max(*shrinker.Proposal, s.hpa.MinReplicas), holder.reading(), english.Count(int(replicas), "replica"), holder.threshold()),
+			fmt.Sprintf("Although %s would allow %s, %s holds %s%s.", shrinker.reading(), allowed, holder.reading(), english.Count(int(replicas), "replica"), holder.threshold()),
 			fmt.Sprintf("Raise the target for %s, or remove that metric if it does not fall when load does.", holder.Label()))
 	case holder != nil:
 		return s.heldByArithmetic(metrics)

@@ -259,3 +259,11 @@ func TestValueString(t *testing.T) {
 		}
 	}
 }
+
+func TestAFinishedForeignPodIsToBeDeleted(t *testing.T) {
+	w := shop()
+	w.Pods[1].Phase, w.Pods[1].Spec, w.Pods[1].Owner = v1.PodSucceeded, withProxy, cluster.Owner{GroupKind: cluster.BatchJob, Name: "migrate"}
+	if d := w.diagnose()[0]; len(d.Problems) != 1 || !strings.HasPrefix(d.Problems[0].Fix, "Delete the finished pod web-h-1. So that the next") {
+		t.Errorf("got %s", toJSON(t, d))
+	}
+}

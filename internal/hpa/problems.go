@@ -157,6 +157,8 @@ func (s *subject) requestFix(f *finding) string {
 	set := fmt.Sprintf("Give %s a %s request", describeContainer(f.container), f.names())
 	pod := f.shape.first
 	switch {
+	case f.shape.foreign && pod.Finished():
+		return fmt.Sprintf("Delete the finished pod %s. So that the next one does no harm, keep %q from matching its labels.", pod.Name, s.target.selector)
 	case f.shape.foreign:
 		return fmt.Sprintf("%s in %s, or change that pod's labels so that %q no longer matches it.", set, s.describePod(pod), s.target.selector)
 	case f.outdated && pod.Finished():

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kube-headroom/kube-headroom/internal/english"
+	"github.com/kube-headroom/kube-headroom/internal/hpa"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 	"github.com/kube-headroom/kube-headroom/internal/rollout"
 )
@@ -123,7 +124,11 @@ func (p *printer) gaps(gaps []*report.Gap) {
 	for _, gap := range gaps {
 		text := prose(gap.Detail())
 		if gap.Object.Name != "" {
-			text = fmt.Sprintf("%s is unknown (%s): %s", Arguments(gap.Object), gap.Reason, text)
+			reason := " (" + gap.Reason + ")"
+			if gap.Reason == string(hpa.Unknown) {
+				reason = ""
+			}
+			text = fmt.Sprintf("%s is unknown%s: %s", Arguments(gap.Object), reason, text)
 		}
 		p.paragraph(2, cell{Text: "- "}, text)
 	}

@@ -113,12 +113,7 @@ func (o Offer) explain(s *report.Subject) []*section {
 		sections = append(sections, explainNode(s), explainTenants(s))
 	}
 	if s.Rollout != nil {
-		sections = append(sections, o.explainRollout(s.Rollout, s.Workload))
-		if s.Rollout.Next != nil {
-			next := o.explainRollout(s.Rollout.Next, nil)
-			next.Title = "The rollout after it"
-			sections = append(sections, next)
-		}
+		sections = append(sections, o.explainRollouts(s.Rollout, s.Workload)...)
 	}
 	for _, d := range s.HPAs {
 		sections = append(sections, explainHPA(d))

@@ -26,17 +26,26 @@ var outcomes = map[rollout.State]string{
 	rollout.Unknown:   "cannot be predicted",
 }
 
-func (o Offer) explainRollout(v *rollout.Verdict, w *cluster.Workload) *section {
-	s := &section{Title: "Rollout", State: cell{Text: string(v.State), Tone: rolloutTone(v.State)}, Reason: string(v.Reason)}
-	e := v.Explain()
+// explainRollouts is a workload's verdict and, where it has one, that of the rollout after it.
+func (o Offer) explainRollouts(v *rollout.Verdict, w *cluster.Workload) []*section {
+	opening := "The next rollout " + outcomes[v.State]
 	switch {
 	case v.Unchanged:
-		s.say("Applying this manifest starts no rollout")
+		opening = "Applying this manifest starts no rollout"
 	case v.Now.UnderWay || o.Manifests != nil && v.Was == "":
-		s.say("This rollout " + outcomes[v.State])
-	default:
-		s.say("The next rollout " + outcomes[v.State])
+		opening = "This rollout " + outcomes[v.State]
 	}
+	sections := []*section{o.explainRollout("Rollout", opening, v, w)}
+	if v.Next != nil {
+		sections = append(sections, o.explainRollout("The rollout after it", "That later rollout "+outcomes[v.Next.State], v.Next, nil))
+	}
+	return sections
+}
+
+func (o Offer) explainRollout(title, opening string, v *rollout.Verdict, w *cluster.Workload) *section {
+	s := &section{Title: title, State: cell{Text: string(v.State), Tone: rolloutTone(v.State)}, Reason: string(v.Reason)}
+	e := v.Explain()
+	s.say(opening)
 	s.say(report.Prompt(v), e.Cause, report.Happening(v.Now))
 
 	s.heading("The arithmetic")
@@ -84,7 +93,7 @@ func strategy(w *cluster.Workload) string {
 func room(v *rollout.Verdict, e *rollout.Explanation) string {
 	text := "It asks for " + english.Count(v.Surge, "extra pod")
 	if e.Adds > 0 {
-		text = "It replaces no pod and adds " + english.Count(e.Adds, "pod")
+		text = "It only adds " + english.Count(e.Adds, "pod")
 	}
 	if v.FitKnown {
 		text += ", and there is room for " + fitCount(v)

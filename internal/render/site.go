@@ -159,7 +159,11 @@ type explainView struct {
 // Explain is one object's page.
 func (s *Site) Explain(query url.Values) Page {
 	key := cluster.Key{Namespace: query.Get("namespace"), Name: query.Get("name")}
-	subject := s.check.Subject(strings.ToLower(query.Get("kind")), key)
+	kind := strings.ToLower(query.Get("kind"))
+	subject := s.check.Subject(kind, key)
+	if subject == nil {
+		subject = s.check.Subject(ParseKind(kind), key)
+	}
 	if subject == nil {
 		return Notice(http.StatusNotFound, "Not found", "No such workload, HPA or node is reported. It may be gone, ignored, or unreadable for now.")
 	}
