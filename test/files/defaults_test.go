@@ -81,9 +81,13 @@ func testTemplates(t *testing.T, c *controlplane.Cluster) {
 	for _, w := range list(t, c).Workloads {
 		live[w.Ref] = w
 	}
-	ids := map[cluster.TemplateID]bool{}
+	type revision struct {
+		kind string
+		id   cluster.TemplateID
+	}
+	ids := map[revision]bool{}
 	for _, w := range read.Workloads {
-		ids[w.Template.ID] = true
+		ids[revision{w.Kind, w.Template.ID}] = true
 		want := *live[w.Ref]
 		want.Status, want.ReplicasOmitted = w.Status, w.ReplicasOmitted
 		if !reflect.DeepEqual(*w, want) {
@@ -91,7 +95,7 @@ func testTemplates(t *testing.T, c *controlplane.Cluster) {
 		}
 	}
 	// The two ways to name a service account are one template, and every other case is its own.
-	if len(read.Workloads) != 3*len(podSpecs) || len(ids) != len(podSpecs)-1 {
+	if len(read.Workloads) != 3*len(podSpecs) || len(ids) != 3*(len(podSpecs)-1) {
 		t.Errorf("%d workloads with %d templates, from %d cases", len(read.Workloads), len(ids), len(podSpecs))
 	}
 }
