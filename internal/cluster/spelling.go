@@ -23,7 +23,7 @@ func evenlySpelt(spec *v1.PodSpec) *v1.PodSpec {
 // respelt is written by its value alone. BinarySI falls back to decimal for small and fractional values.
 func respelt(q resource.Quantity) resource.Quantity {
 	var fresh resource.Quantity // it has no cached text
-	fresh.Add(q)
+	fresh.Add(bounded(q))
 	fresh.Format = resource.BinarySI
 	return fresh
 }

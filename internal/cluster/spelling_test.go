@@ -34,6 +34,7 @@ func TestARespeltQuantity(t *testing.T) {
 			{"1G", "1e9", true, false},
 			{"1500m", "1.500", true, false},
 			{"1Gi", "1G", false, false},
+			{"1Gi", "1e999999999", false, false},
 			{"1Gi", "1073741825", false, false},
 		} {
 			a, b := templateWith(t, spec, c.a), templateWith(t, spec, c.b)

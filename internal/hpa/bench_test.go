@@ -49,7 +49,7 @@ func BenchmarkDiagnose(b *testing.B) {
 				b.StopTimer()
 				x := w.index()
 				b.StartTimer()
-				if d := Diagnose(x, w, Options{Tolerance: DefaultTolerance}, testNow); len(d) != 3000 || len(d[0].ScaleDown.Victims) == 0 {
+				if d := Diagnose(x, w, Options{Tolerance: DefaultTolerance}, testNow); len(d) != 3000 || len(d[0].ScaleDown.Victims()) == 0 {
 					b.Fatal("the diagnoses are incomplete")
 				}
 			}

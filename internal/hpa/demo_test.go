@@ -36,7 +36,7 @@ func TestDemoIncidents(t *testing.T) {
 	}
 
 	unsafe := take("transcoder", "healthy 1 held:stabilization unsafe:prestop_exceeds_grace")
-	if victim := unsafe.ScaleDown.Victims[0]; victim.Tied || victim.CPU.Amount < victim.CPURequest.Amount/2 {
+	if victim := unsafe.ScaleDown.Victims()[0]; victim.Tied || victim.CPU.Amount < victim.CPURequest.Amount/2 {
 		t.Errorf("want a busy pod to go next: %s", toJSON(t, unsafe))
 	}
 

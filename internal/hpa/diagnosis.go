@@ -1,6 +1,8 @@
 package hpa
 
 import (
+	"encoding/json"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -194,9 +196,18 @@ type ScaleDown struct {
 	GracePeriodSeconds int64   `json:"gracePeriodSeconds"`
 	PreStopHook        bool    `json:"preStopHook"`
 	Unsafe             *Unsafe `json:"unsafe,omitempty"`
-	// Victims are the first few pods to go, in order. There are none where the target's controller is not modelled.
-	Victims []Victim `json:"victims,omitempty"`
+	Victims            Victims `json:"victims,omitzero"`
 }
+
+// Victims lists the first few pods to go, in order. There are none where the target's controller is not
+// modelled. No metric shows them, so they are ranked only when asked for. It is safe for concurrent use.
+type Victims func() []Victim
+
+// IsZero reports whether there are none.
+func (v Victims) IsZero() bool { return len(v()) == 0 }
+
+// MarshalJSON writes the list.
+func (v Victims) MarshalJSON() ([]byte, error) { return json.Marshal(v()) }
 
 // UnsafeReason is why pods surely cannot stop cleanly, as the reason label spells it.
 type UnsafeReason string

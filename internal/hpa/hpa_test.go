@@ -211,12 +211,12 @@ func TestUnsafeScaleDown(t *testing.T) {
 func TestVictimsThatOnlyCreationOrNothingSeparates(t *testing.T) {
 	w := shop()
 	w.Pods[2].Created += 3000
-	victims := w.diagnose()[0].ScaleDown.Victims
+	victims := w.diagnose()[0].ScaleDown.Victims()
 	if len(victims) != 2 || victims[0].Pod != "web-h-2" || victims[0].Tied || !victims[1].Tied {
 		t.Errorf("want the youngest, then a tie, and one pod spared: %+v", victims)
 	}
 	w.Pods[0].Owner.Name, w.Pods[0].Labels = "web-g", w.Pods[0].Labels.With("pod-template-hash", "g")
-	if victims := w.diagnose()[0].ScaleDown.Victims; victims != nil {
+	if victims := w.diagnose()[0].ScaleDown.Victims(); victims != nil {
 		t.Errorf("during a rollout the victims are %+v", victims)
 	}
 }

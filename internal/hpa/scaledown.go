@@ -17,8 +17,10 @@ func (s *subject) scaleDown() *ScaleDown {
 		PreStopHook:        slices.ContainsFunc(spec.Containers, func(c cluster.Container) bool { return c.PreStop }),
 	}
 	if s.hpa.MinReplicas < s.hpa.MaxReplicas {
-		d.Unsafe, d.Victims = unsafeStop(spec), s.victims()
+		d.Unsafe = unsafeStop(spec)
 	}
+	x, h, pods, now := s.Index, s.hpa, s.target.selected, s.now // and not s, which is large
+	d.Victims = func() []Victim { return victimsAmong(membersOf(x, h.Target, pods), h, now) }
 	return d
 }
 

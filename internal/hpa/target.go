@@ -17,11 +17,12 @@ type target struct {
 	replicas *int32            // nil if it was not seen
 	selector labels.Selector   // nil if it was not seen, or is empty or invalid
 
-	// pods are those that the selector matches, by name. Without a selector, the target's own pods stand in.
-	pods    []member
-	shapes  []shape
-	exact   bool // pods is the very list that the controller has
-	planned bool // some of them stand for pods that applying a manifest would make
+	// selected are the pods that the selector matches, by name. Without a selector, the target's own pods stand in.
+	selected []*cluster.Pod
+	pods     []member // one for each of them
+	shapes   []shape
+	exact    bool // pods is the very list that the controller has
+	planned  bool // some of them stand for pods that applying a manifest would make
 
 	next  *cluster.Spec // the Planner's NextPod, once asked is set
 	asked bool
@@ -64,12 +65,12 @@ func (e *evaluation) targetOf(ref cluster.Ref) *target {
 		t.selector = nil
 	}
 
-	pods := e.PodsOf(ref)
+	t.selected = e.PodsOf(ref)
 	if t.selector != nil {
 		t.exact = e.Sources[cluster.Pods] == cluster.Read
-		pods = e.selected(t, pods)
+		t.selected = e.selected(t, t.selected)
 	}
-	t.pods = e.members(ref, pods)
+	t.pods = membersOf(e.Index, ref, t.selected)
 	t.groupShapes()
 	return t
 }
@@ -89,18 +90,18 @@ func (e *evaluation) selected(t *target, controlled []*cluster.Pod) []*cluster.P
 	return pods
 }
 
-func (e *evaluation) members(ref cluster.Ref, pods []*cluster.Pod) []member {
+func membersOf(x *cluster.Index, ref cluster.Ref, pods []*cluster.Pod) []member {
 	members := make([]member, len(pods))
 	anyOwned := false
 	for i, pod := range pods {
 		members[i].Pod = pod
-		members[i].usage, members[i].sampled = e.PodUsage.Of(pod)
+		members[i].usage, members[i].sampled = x.PodUsage.Of(pod)
 		if i > 0 && pod.Owner == pods[i-1].Owner {
 			members[i].foreign, members[i].controlled = members[i-1].foreign, members[i-1].controlled
 			continue
 		}
-		controller := e.Controller(pod)
-		owned := controller == ref || pod.Owner.In(pod.Namespace) == ref || e.TopOwner(controller) == ref
+		controller := x.Controller(pod)
+		owned := controller == ref || pod.Owner.In(pod.Namespace) == ref || x.TopOwner(controller) == ref
 		members[i].foreign, members[i].controlled, anyOwned = !owned, controller == ref, anyOwned || owned
 	}
 	// An operator may own its pods through objects that are not read. Then none is known to be a stranger.

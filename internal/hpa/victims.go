@@ -104,10 +104,10 @@ func prepareRanking(replicas []candidate) []criterion {
 	}
 }
 
-func (t *target) candidates() []candidate {
-	replicas := make([]candidate, 0, len(t.pods))
-	for i := range t.pods {
-		if pod := &t.pods[i]; pod.replica() {
+func candidatesAmong(pods []member) []candidate {
+	replicas := make([]candidate, 0, len(pods))
+	for i := range pods {
+		if pod := &pods[i]; pod.replica() {
 			replicas = append(replicas, candidate{member: pod})
 		}
 	}
@@ -124,15 +124,15 @@ func countNeighbours(replicas []candidate) {
 	}
 }
 
-// victims lists the pods that one scale-down would remove first, no further than the minimum allows,
+// victimsAmong lists the pods that one scale-down would remove first, no further than the minimum allows,
 // but at least one.
-func (s *subject) victims() []Victim {
-	replicas := s.target.candidates()
+func victimsAmong(pods []member, h *cluster.HPA, now time.Time) []Victim {
+	replicas := candidatesAmong(pods)
 	ranking := prepareRanking(replicas)
-	if ranking == nil || s.target.planned {
+	if ranking == nil || h.MinReplicas >= h.MaxReplicas || slices.ContainsFunc(pods, func(pod member) bool { return pod.Planned }) {
 		return nil
 	}
-	listed := min(max(len(replicas)-int(max(s.hpa.MinReplicas, 0)), 1), listedVictims)
+	listed := min(max(len(replicas)-int(max(h.MinReplicas, 0)), 1), listedVictims)
 
 	// One more is ranked than is listed, to say what puts the last victim ahead of it.
 	leaders := make([]candidate, 0, listed+2)
@@ -140,7 +140,7 @@ func (s *subject) victims() []Victim {
 	for _, c := range slices.Backward(replicas) {
 		place := len(leaders)
 		for ; place > 0; place-- {
-			if order, _ := rank(ranking, c, leaders[place-1], s.now); order >= 0 {
+			if order, _ := rank(ranking, c, leaders[place-1], now); order >= 0 {
 				break
 			}
 		}
@@ -153,7 +153,7 @@ func (s *subject) victims() []Victim {
 		c := leaders[i]
 		victims[i] = Victim{Pod: c.Name, Node: c.Node, Why: "the last replica"}
 		if i+1 < len(leaders) {
-			order, why := rank(ranking, c, leaders[i+1], s.now)
+			order, why := rank(ranking, c, leaders[i+1], now)
 			victims[i].Why, victims[i].Tied = why, order >= 0
 		}
 		if use, sampled := c.use(v1.ResourceCPU, ""); sampled {

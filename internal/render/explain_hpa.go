@@ -85,14 +85,15 @@ func explainScaleDown(s *section, down *hpa.ScaleDown) {
 		s.heading("Scaling down")
 		s.say(fmt.Sprintf("Pods have %s and %s to stop", hook, english.Count(down.GracePeriodSeconds, "second")))
 	}
-	if len(down.Victims) == 0 {
+	victims := down.Victims()
+	if len(victims) == 0 {
 		return
 	}
 	t := s.table("Goes next", "Node", "CPU used", "Requested", "Why")
-	for _, victim := range down.Victims {
+	for _, victim := range victims {
 		t.add(victim.Pod, victim.Node, optional(victim.CPU), optional(victim.CPURequest), victim.Why)
 	}
-	if slices.ContainsFunc(down.Victims, func(v hpa.Victim) bool { return v.Tied }) {
+	if slices.ContainsFunc(victims, func(v hpa.Victim) bool { return v.Tied }) {
 		s.say("Among pods that tie, the controller may take any")
 	}
 }

@@ -91,7 +91,7 @@ func (s *scene) expectVictims(kind string, replicas, cut int) {
 	for _, pod := range s.pods() {
 		want = append(want, pod.Name)
 	}
-	victims := s.verdictOn(s.snapshot(s.t), web).ScaleDown.Victims
+	victims := s.verdictOn(s.snapshot(s.t), web).ScaleDown.Victims()
 	for _, victim := range victims[:cut] {
 		want = slices.DeleteFunc(want, func(name string) bool { return name == victim.Pod })
 	}
