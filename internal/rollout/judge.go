@@ -64,6 +64,9 @@ func (s *situation) judge(budget int) judgement {
 // replay tries what Kubernetes tries, in its order: the free room, then preemption, then new nodes.
 func (s *situation) replay(setup fit.Setup, budget int) judgement {
 	j := judgement{state: OK, setup: setup}
+	if s.roomy {
+		return j
+	}
 	play := func(setup fit.Setup) outcome {
 		o := s.play(setup, budget)
 		j.unsettled = j.unsettled || o.unsettled

@@ -91,10 +91,10 @@ func (p *Planner) Verdicts(reported func(cluster.Ref) bool) []*Verdict {
 func (p *Planner) verdict(w *cluster.Workload, budget int) (v *Verdict, settled bool) {
 	defer p.c.Scope()()
 	s := p.situationOf(w)
-	j := s.judge(budget)
-	v = &Verdict{Ref: w.Ref, State: j.state, Reason: j.reason, Pool: p.blockingPool(&j), Surge: s.surge, Now: s.present(), rival: j.rival}
-	v.FitCap = max(leastFitCap, s.surge, p.hpaMax[w.Ref]-int64(w.Replicas))
+	v = &Verdict{Ref: w.Ref, Surge: s.surge, Now: s.present(), FitCap: max(leastFitCap, s.surge, p.hpaMax[w.Ref]-int64(w.Replicas))}
 	v.Fit, v.FitKnown = s.countFit(v.FitCap)
+	j := s.judge(budget)
+	v.State, v.Reason, v.Pool, v.rival = j.state, j.reason, p.blockingPool(&j), j.rival
 	if _, isTarget := p.hpaMax[w.Ref]; isTarget {
 		p.scaled[w] = s.asTarget(v)
 	}

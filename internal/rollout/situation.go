@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -29,6 +30,7 @@ type situation struct {
 	stall         *fit.Cause // the controller itself will not go on
 	stallsForNode bool       // only until its unready pods get a node
 	loop          loop
+	roomy         bool // countFit has found that every new pod fits beside the old ones, so a replay could only finish
 
 	variants []fit.Storage // StatefulSets
 	targets  fit.NodeSet   // DaemonSets
@@ -125,6 +127,7 @@ func (s *situation) countFit(limit int64) (int64, bool) {
 		if s.targets != nil {
 			return min(fitOnTargets(b), limit), b
 		}
+		s.roomy = s.roomy || !setup.IgnoreAttachLimits && s.fitsBesideOld(b)
 		if b.OneByOne() {
 			return b.Fill(0, min(limit, mostSteps)), b
 		}
@@ -138,4 +141,11 @@ func (s *situation) countFit(limit int64) (int64, bool) {
 		}
 	}
 	return n, n == 0 || s.pod.Doubt == nil
+}
+
+// fitsBesideOld takes a board on which the old pods are strangers. Their going only adds room, unless the
+// new pods must be near them, or need their volumes. One that waits for a node may also take room.
+func (s *situation) fitsBesideOld(b *fit.Board) bool {
+	return s.replicas <= min(b.Want, mostSteps) && len(s.pod.Spec.Affinity) == 0 && len(s.ClaimTemplates) == 0 &&
+		!slices.ContainsFunc(s.old, func(pod *cluster.Pod) bool { return pod.Node == "" }) && b.Assured(s.replicas)
 }
