@@ -4,11 +4,11 @@ import "slices"
 
 // The bounds here settle most rollouts without trying the scheduler's and the controller's choices.
 
-// Independent reports whether each node takes its pods whatever happens on the others, so that the
-// scheduler's choices cannot change how many fit.
-func (b *Board) Independent() bool {
-	return b.oneNodeDisk == "" && len(b.Variants) == 1 && len(b.contenders) == 0 &&
-		!slices.ContainsFunc(b.rules, func(r *rule) bool { return r.kind != exclusion || !r.topology.perNode })
+// Independent reports whether the scheduler's choices cannot change how many of n more pods fit: each node
+// takes its pods whatever happens on the others, or there are places for all.
+func (b *Board) Independent(n int64) bool {
+	tied := func(r *rule) bool { return r.kind != exclusion || !r.topology.perNode }
+	return b.oneNodeDisk == "" && len(b.Variants) == 1 && len(b.contenders) == 0 && (!slices.ContainsFunc(b.rules, tied) || b.hasPlacesFor(n))
 }
 
 func (b *Board) roomFor(id int) int64 {
@@ -27,8 +27,11 @@ func (b *Board) capacity() int64 {
 }
 
 // Assured reports whether n more pods get placed whatever is chosen, with no help from removing old ones.
-func (b *Board) Assured(n int64) bool {
-	if b.oneNodeDisk != "" || b.Admissible() < n {
+func (b *Board) Assured(n int64) bool { return b.Admissible() >= n && b.hasPlacesFor(n) }
+
+// hasPlacesFor is Assured but for quota, which no choice of node changes.
+func (b *Board) hasPlacesFor(n int64) bool {
+	if b.oneNodeDisk != "" {
 		return false
 	}
 	for variant := range b.Variants {

@@ -88,7 +88,7 @@ func (s *situation) playOn(b *fit.Board, budget int) outcome {
 		doomed, o.lacking, steps = final < need, max(need-final, 1), min(need, final)
 		// The controller removes another old pod as long as old and available ones exceed the minimum.
 		neverStuck := s.removedFirst == len(s.old) || b.OldLeft()+b.Placed()+slack > s.replicas-s.unavailable
-		sure = b.Independent() && !doomed && neverStuck
+		sure = b.Independent(need) && !doomed && neverStuck
 	}
 	if !sure && len(s.old) > mostOldPods || b.OneByOne() && steps > mostSteps {
 		return o
