@@ -29,7 +29,7 @@ func (p *program) serve(ctx context.Context) error {
 	defer stop()
 	logger.Info("Starting kube-headroom", "version", version.Info(), "build_context", version.BuildContext())
 
-	go limitMemory(ctx)
+	listed := limitMemory(ctx)
 
 	options := p.options
 	options.SkipNodes, options.SkipContainers = !p.collect.nodes, !p.collect.containers
@@ -37,6 +37,7 @@ func (p *program) serve(ctx context.Context) error {
 	return server.New(server.Options{
 		Source: source, StaleAfter: p.staleAfter, Pprof: p.pprof, Logger: logger,
 		Evaluate: func(snapshot *cluster.Snapshot) *report.Report {
+			listed()
 			return report.Build(snapshot, options, timeOf(snapshot))
 		},
 	}).Run(ctx, p.listen)

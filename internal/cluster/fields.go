@@ -12,6 +12,10 @@ import (
 // apply to each of its items, and those of a map name the keys to keep.
 type Fields map[string]Fields
 
+// OfType starts a name in the Fields of a list of conditions. If there are any such, a reader may skip
+// the conditions of other types.
+const OfType = "type="
+
 // Reading says what a Kind's Convert looks at, so that a reader can skip the rest before it decodes.
 // A conversion that starts to read another field must add it here.
 type Reading struct {
@@ -79,7 +83,7 @@ var (
 			"volumes":        whole("ephemeral", "awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"),
 		}),
 		"status": whole("allocatedResources", "resources").with(Fields{
-			"conditions":            whole("type", "reason"),
+			"conditions":            whole("type", "reason", OfType+string(v1.PodResizePending)),
 			"initContainerStatuses": resizeFields,
 			"containerStatuses":     resizeFields,
 		}),
@@ -88,7 +92,7 @@ var (
 	TraitFields = Fields{
 		"metadata": {"namespace": nil, "labels": nil, "ownerReferences": ownerFields},
 		"spec":     {"volumes": whole("persistentVolumeClaim")},
-		"status":   whole("phase", "nominatedNodeName").with(Fields{"conditions": whole("type", "status")}),
+		"status":   whole("phase", "nominatedNodeName").with(Fields{"conditions": whole("type", "status", OfType+string(v1.PodReady))}),
 	}
 	// OwnPodFields are what the rest of a Pod is made from.
 	OwnPodFields = Fields{
@@ -97,7 +101,7 @@ var (
 		}),
 		"spec": whole("nodeName"),
 		"status": whole("startTime").with(Fields{
-			"conditions":            whole("type", "status", "reason", "lastTransitionTime"),
+			"conditions":            whole("type", "status", "reason", "lastTransitionTime", OfType+string(v1.PodReady), OfType+string(v1.PodScheduled)),
 			"initContainerStatuses": whole("name", "restartCount"),
 			"containerStatuses":     whole("restartCount"),
 		}),

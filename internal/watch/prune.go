@@ -21,7 +21,7 @@ type mask []fieldRule
 type fieldRule struct {
 	keep  bool
 	inner mask     // for a message
-	keys  []string // for a map: the entries to keep, if not all
+	keys  []string // for a map or a list of conditions: the first field of the entries to keep, if not all
 }
 
 // maskOf translates JSON names to field numbers by the struct tags of an API type.
@@ -31,7 +31,7 @@ func maskOf(t reflect.Type, fields cluster.Fields) mask {
 	}
 	var m mask
 	for name, inner := range fields {
-		if !m.add(t, name, inner) {
+		if !strings.HasPrefix(name, cluster.OfType) && !m.add(t, name, inner) {
 			panic(fmt.Sprintf("watch: %v has no field %q", t, name))
 		}
 	}
@@ -56,6 +56,11 @@ func (m *mask) add(t reflect.Type, name string, inner cluster.Fields) bool {
 			}
 		case jsonName == name:
 			rule.inner = maskOf(field.Type, inner)
+			for name := range inner {
+				if conditionType, ok := strings.CutPrefix(name, cluster.OfType); ok {
+					rule.keys = append(rule.keys, conditionType)
+				}
+			}
 		case jsonName == "" && rule.inner.add(field.Type, name, inner):
 			// JSON inlines this struct; protobuf nests it.
 		default:
@@ -86,11 +91,12 @@ func (m mask) prune(out, message []byte) (_ []byte, err error) {
 			continue
 		}
 		switch rule := &m[number]; {
+		case rule.keys != nil && !slices.Contains(rule.keys, string(fieldAt(field[start:], mapKeyField))):
 		case rule.inner != nil && start < end:
 			if out, err = rule.inner.pruneNested(out, number, field[start:]); err != nil {
 				return out, err
 			}
-		case rule.keys == nil || slices.Contains(rule.keys, string(fieldAt(field[start:], mapKeyField))):
+		default:
 			out = append(out, field...)
 		}
 	}
