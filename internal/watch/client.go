@@ -67,7 +67,7 @@ type request struct {
 // response is the body of a successful request.
 type response struct {
 	protobuf bool
-	gather   time.Duration // how long to let data gather, once all so far has been read
+	gather   *gatherer // nil but for a watch
 	body     io.ReadCloser
 	ctx      context.Context //nolint:containedctx // Read has no other way to learn why it was cut off.
 	cancel   context.CancelCauseFunc
@@ -114,9 +114,9 @@ func (r *response) Read(p []byte) (int, error) {
 	r.silence.Reset(r.patience)
 	asked := time.Now()
 	n, err := r.body.Read(p)
-	if r.gather > 0 && time.Since(asked) > caughtUp {
-		// Waking up for each object costs more than decoding it, so let some gather.
-		time.Sleep(r.gather)
+	if r.gather != nil {
+		now := time.Now()
+		time.Sleep(r.gather.after(n, now.Sub(asked), now))
 	}
 	if err != nil {
 		err = cmp.Or(context.Cause(r.ctx), err)

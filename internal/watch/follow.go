@@ -102,7 +102,6 @@ func (f *follower) watch(ctx context.Context, length time.Duration) error {
 	body, err := f.get(ctx, request{path, query, acceptEither, length + shortPatience})
 	if err == nil {
 		defer body.close()
-		body.gather = gatherEvents
 		err = readEvents(body, f.apply)
 	}
 	switch {

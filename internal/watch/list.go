@@ -78,7 +78,6 @@ func (r reader) listStream(ctx context.Context, each func(cluster.Object)) (vers
 		return "", err
 	}
 	defer body.close()
-	body.gather = gatherListed
 	add := r.decodeTo(each)
 	err = readEvents(body, func(event apiwatch.EventType, in encoded) error {
 		if event == apiwatch.Added {

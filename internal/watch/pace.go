@@ -18,10 +18,6 @@ const (
 	listPatience  = 65 * time.Second // the server gives up on a page after a minute
 	silenceLimit  = 75 * time.Second // a source that is not confirmed for this long is down
 
-	caughtUp     = 50 * time.Microsecond // a read that takes longer had to wait for the server
-	gatherListed = 2 * time.Millisecond
-	gatherEvents = 50 * time.Millisecond // much longer, and a burst would make the server drop the watch
-
 	firstRetry = 500 * time.Millisecond
 	lastRetry  = 15 * time.Second
 

@@ -172,6 +172,7 @@ func readJSONItems(d *json.Decoder, each func(encoded) error) error {
 
 // readEvents hands over a watch's events until the server ends it, which is no error, or each fails.
 func readEvents(body *response, each func(apiwatch.EventType, encoded) error) error {
+	body.gather = &gatherer{}
 	next := jsonEvents(body)
 	if body.protobuf {
 		next = protobufEvents(body)
