@@ -48,8 +48,8 @@ webConfig:
 # Enough for the largest cluster that Kubernetes supports. GOMEMLIMIT follows limits.memory.
 resources:
   requests:
-    cpu: 200m
-    memory: 352Mi
+    cpu: 100m
+    memory: 320Mi
   limits:
     memory: 512Mi
 
