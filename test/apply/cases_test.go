@@ -159,7 +159,7 @@ func respelt(s stage, kind, revisions string, secondRolls bool) {
 		}
 		s.apply(s.web(kind, requests))
 		// A respelling does not raise the generation. Another change does, and so shows when the controller has seen both.
-		s.kubectl("patch", kind+"/web", fmt.Sprintf(`--patch={"spec":{"revisionHistoryLimit":%d}}`, 20+i))
+		s.kubectl("patch", kind+"/web", fmt.Sprintf(`--patch={"spec":{"minReadySeconds":%d}}`, 1-i))
 		s.kubectl("rollout", "status", kind+"/web", "--timeout=60s")
 		if names := strings.Fields(s.kubectl("get", revisions, "-o=name")); (len(names) > 1) != rolls {
 			s.t.Errorf("with %s: really the revisions are %v", requests, names)

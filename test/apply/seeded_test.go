@@ -79,6 +79,9 @@ func TestSeeded(t *testing.T) {
 
 // predict draws a deploy, writes it as a user might, and runs check on it against the live cluster.
 func predict(t *testing.T, w *scenario.World, c *scenario.Case) release {
+	if !w.AtLeast(t, "1.34") {
+		c.Workload.Template.Spec.Resources = nil // the server dropped them when the workload was made, but kubectl would refuse them
+	}
 	replicas, template := c.Workload.Replicas, c.Workload.Template.DeepCopy()
 	r := release{workloads: c.DrawRelease()}
 	r.onlyScales = c.Workload.Replicas != replicas && equality.Semantic.DeepEqual(template, &c.Workload.Template)
