@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
@@ -79,9 +80,7 @@ func TestSeeded(t *testing.T) {
 
 // predict draws a deploy, writes it as a user might, and runs check on it against the live cluster.
 func predict(t *testing.T, w *scenario.World, c *scenario.Case) release {
-	if !w.AtLeast(t, "1.34") {
-		c.Workload.Template.Spec.Resources = nil // the server dropped them when the workload was made, but kubectl would refuse them
-	}
+	dropNewerFields(t, w, &c.Workload.Template.Spec)
 	replicas, template := c.Workload.Replicas, c.Workload.Template.DeepCopy()
 	r := release{workloads: c.DrawRelease()}
 	r.onlyScales = c.Workload.Replicas != replicas && equality.Semantic.DeepEqual(template, &c.Workload.Template)
@@ -166,6 +165,18 @@ func (r results) compareNext(w *scenario.World, releases map[*scenario.Case]rele
 		if next.contradictedBy(finished) {
 			w.Disagree(c, dump, "-apply", "predicted %+v for the rollout after this one; really finished is %v\n  manifests in %s",
 				*next, finished, w.Keep(c.Name+"-apply.yaml", []byte(releases[c].manifests)))
+		}
+	}
+}
+
+// dropNewerFields keeps a manifest to what the server stores. The gate cannot know which fields an older one drops.
+func dropNewerFields(t *testing.T, w *scenario.World, spec *corev1.PodSpec) {
+	if !w.AtLeast(t, "1.34") {
+		spec.Resources = nil
+	}
+	if a := spec.Affinity; a != nil && a.PodAntiAffinity != nil && !w.AtLeast(t, "1.31") {
+		for i := range a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[i].MatchLabelKeys = nil
 		}
 	}
 }
